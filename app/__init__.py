@@ -1,0 +1,1 @@
+"""The exam loop, the console and the command line: wiring only."""

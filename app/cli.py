@@ -1,0 +1,45 @@
+"""The `gazefield` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from app.commands import exam, maps, outputs, records, rig, studies, thresholds, training
+from userfiles.errors import UserError
+
+cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
+for group in (exam, rig, maps, outputs, records, studies, training, thresholds):
+    cli.add_typer(group.commands)
+
+
+@cli.callback(invoke_without_command=True)
+def console(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Map a person's visual field from their eye movements. With no command, open the operator's console."""
+    if version:
+        from importlib import metadata
+
+        print(metadata.version("gazefield"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from app.console.main import open_console
+
+        raise typer.Exit(open_console())
+
+
+def main() -> None:
+    """Run the command; a user's mistake ends in one message and no traceback."""
+    try:
+        cli(prog_name="gazefield")
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}. Check the path, its permissions and the free disk space.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The subcommands. Each imports its heavy libraries when it runs, so that --help stays quick."""

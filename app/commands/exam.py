@@ -1,0 +1,5 @@
+"""Commands that record an exam."""
+
+import typer
+
+commands = typer.Typer()

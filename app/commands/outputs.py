@@ -1,0 +1,5 @@
+"""Commands that print and export."""
+
+import typer
+
+commands = typer.Typer()

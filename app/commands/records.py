@@ -1,0 +1,5 @@
+"""Commands that find and annotate sessions."""
+
+import typer
+
+commands = typer.Typer()

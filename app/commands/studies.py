@@ -1,0 +1,5 @@
+"""Commands that plan and run a study."""
+
+import typer
+
+commands = typer.Typer()

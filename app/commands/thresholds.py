@@ -1,0 +1,5 @@
+"""Commands that fit and evaluate threshold strategies."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that import, simulate, train and evaluate."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""The rig as data: screen geometry, luminance table, gaze validation scores."""

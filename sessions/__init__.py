@@ -1,0 +1,1 @@
+"""The session file: write, recover, read, import, export."""

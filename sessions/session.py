@@ -1,0 +1,136 @@
+"""A session in memory."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from stimuli.masks import Mask
+
+EYES = ("OD", "OS", "OU")
+
+FRAME_DTYPE = np.dtype(
+    [
+        ("trial", "<i4"),
+        ("sample_s", "<f8"),
+        ("latch_s", "<f8"),
+        ("flip_s", "<f8"),
+        ("target_deg", "<f4", 2),
+        ("gaze_deg", "<f4", 2),
+        ("mask_deg", "<f4", 2),
+        ("contrast", "<f4"),
+        ("delivered_contrast", "<f4"),
+        ("visibility", "<f4"),
+        ("late", "u1"),
+    ]
+)
+SAMPLE_DTYPE = np.dtype([("time_s", "<f8"), ("gaze_deg", "<f4", 2), ("pupil", "<f4"), ("tracker_time_s", "<f8")])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SessionInfo:
+    """What is known of a session without reading its data."""
+
+    subject: str
+    eye: str
+    age_years: float | None = None
+    kind: str = "tracking"  # the protocol's: tracking, adaptive or threshold
+    simulated: bool  # the gaze is not that of a person who watched this exam
+    complete: bool = False
+    tracker: str
+    scotoma: str = "none"
+    seed: int | None = None
+    started: str = ""  # ISO 8601 with its time zone; empty if unknown
+    frame_rate_hz: float
+    sample_rate_hz: float
+    display_lag_s: float = 0.0
+    protocol: dict[str, Any] = field(default_factory=dict)  # empty in an imported session, as is the rig
+    rig: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, Any] = field(default_factory=dict)  # such as the study, or a simulated observer's own defect
+    software: dict[str, str] = field(default_factory=dict)
+
+
+class Event(NamedTuple):
+    time_s: float
+    kind: str
+    detail: dict[str, Any]
+
+
+class Correction(NamedTuple):
+    """A later change of `subject`, `eye` or `age_years`, or an added `note`."""
+
+    time: str
+    field: str
+    old: Any
+    new: Any
+    reason: str
+
+
+@dataclass(frozen=True)
+class TrialRecord:
+    number: int  # from 1, in the order run; a repeat gets a new number
+    status: str  # finished, interrupted or discarded
+    start_s: float
+    labels: dict[str, Any]  # the task's, and `calibration`: the number of the one in force, 0 for none
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """`frames` and `samples` are record arrays (FRAME_DTYPE, SAMPLE_DTYPE): `session.frames.target_deg`.
+
+    Frames are those of trials; samples also cover the time between. `info` has the corrections applied.
+    """
+
+    info: SessionInfo
+    frames: np.recarray
+    samples: np.recarray
+    events: tuple[Event, ...] = ()
+    mask: "Mask | None" = None
+    corrections: tuple[Correction, ...] = ()
+    path: Path | None = None
+
+    def __repr__(self) -> str:
+        origin = "simulated" if self.info.simulated else "recorded"
+        return f"<Session {self.info.subject!r} {self.info.eye}, {origin} {self.info.kind}, {self.duration_s:.0f} s>"
+
+    @property
+    def duration_s(self) -> float:
+        """Time spent in trials."""
+        return len(self.frames) / self.info.frame_rate_hz
+
+    @property
+    def notes(self) -> list[str]:
+        return [correction.new for correction in self.corrections if correction.field == "note"]
+
+    @property
+    def trials(self) -> list[TrialRecord]:
+        return trials_from(self.events)
+
+    def events_of(self, kind: str) -> list[Event]:
+        return [event for event in self.events if event.kind == kind]
+
+    def scored(self) -> "Session":
+        """Without the frames and events of trials that the operator discarded. Analyses start from this."""
+        discarded = [trial.number for trial in self.trials if trial.status == "discarded"]
+        if not discarded:
+            return self
+        return replace(
+            self,
+            frames=self.frames[~np.isin(self.frames.trial, discarded)].view(np.recarray),
+            events=tuple(event for event in self.events if event.detail.get("trial") not in discarded),
+        )
+
+
+def trials_from(events: tuple[Event, ...]) -> list[TrialRecord]:
+    """Follow the `trial_start`, `trial_end` and `trial_discarded` events. A trial with no end was interrupted."""
+    trials = {}
+    for time_s, kind, detail in events:
+        if kind == "trial_start":
+            labels = {key: value for key, value in detail.items() if key != "trial"}
+            trials[detail["trial"]] = TrialRecord(detail["trial"], "interrupted", time_s, labels)
+        elif kind == "trial_discarded" or (kind == "trial_end" and detail["finished"]):
+            status = "finished" if kind == "trial_end" else "discarded"
+            trials[detail["trial"]] = replace(trials[detail["trial"]], status=status)
+    return list(trials.values())

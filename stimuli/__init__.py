@@ -1,0 +1,1 @@
+"""Target paths, scotoma masks and protocols, and the one place that draws."""

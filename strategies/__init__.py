@@ -1,0 +1,1 @@
+"""What to show next: threshold strategies, adaptive jumps and their evaluation."""

@@ -1,0 +1,1 @@
+"""Gaze sources behind one interface, their clocks, gaze prediction and simulated observers."""

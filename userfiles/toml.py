@@ -1,0 +1,83 @@
+"""Read a TOML file into a validated model, with errors that name the file, the key and what is allowed."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from userfiles.errors import UserError
+from userfiles.text import read_text
+
+MAX_TOML_BYTES = 1_000_000
+MAX_PROBLEMS_SHOWN = 5
+
+
+class Settings(BaseModel):
+    """Frozen settings that take keys in any letter case and refuse keys that they do not know."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        settings = {}
+        for typed_key, value in given.items():
+            key = str(typed_key).strip().lower()
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(key, cls.model_fields, n=1)
+                hint = f" (did you mean '{close[0]}'?)" if close else ""
+                raise ValueError(f"unknown key '{typed_key}'{hint}; allowed: {', '.join(cls.model_fields)}")
+            if key in settings:
+                raise ValueError(f"the key '{key}' is given twice; keep one")
+            # TOML's true would otherwise pass as the number 1.
+            if isinstance(value, bool) and cls.model_fields[key].annotation in (int, float):
+                raise ValueError(f"the key '{key}' needs a number, not true or false")
+            settings[key] = value
+        return settings
+
+
+SettingsT = TypeVar("SettingsT", bound=BaseModel)
+
+
+def parse_toml(path: Path) -> dict[str, Any]:
+    """Return the tables of a TOML file."""
+    text = read_text(path, MAX_TOML_BYTES)
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise UserError(
+            f"{path}: this is not valid TOML: {error}. Write `key = value`, with a decimal point in numbers and "
+            "straight quotes around text (single quotes around a Windows path)."
+        ) from None
+    except RecursionError:
+        raise UserError(
+            f"{path}: lists or tables are nested too deeply; no setting needs more than three levels."
+        ) from None
+
+
+def validate(model: type[SettingsT], values: Mapping[str, Any], source: object) -> SettingsT:
+    """Build the model from the values; `source` names where they came from in an error."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = [_describe(problem) for problem in error.errors()[:MAX_PROBLEMS_SHOWN]]
+        raise UserError(f"{source}: " + "\n  ".join(problems)) from None
+
+
+def read_toml(path: Path, model: type[SettingsT]) -> SettingsT:
+    """Read and validate a TOML file."""
+    return validate(model, parse_toml(path), path)
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "missing":
+        return f"the key '{key}' is missing; add it."
+    if problem["type"] == "value_error":
+        return (f"in '{key}': " if key else "") + f"{problem['ctx']['error']}."
+    return f"'{key}' is {problem['input']!r:.60}, but: {problem['msg'].replace('Input', 'it')}."
