@@ -1,0 +1,154 @@
+from statistics import NormalDist
+
+import numpy as np
+import pytest
+
+from benchmarks.observer import FRAME_MS, saccades, walk_deg, watch, young_adults
+from stimuli.grid import GRID_24_2_DEG, ZERO_DB_CONTRAST
+from stimuli.scotomas import load_mask
+from tracker.observer import make_observer
+from userfiles.errors import UserError
+
+# Measured in recordings of a healthy adult, and the share by which the median simulated adult may differ.
+HUMAN = {
+    "latency, median (ms)": (242, 0.1),
+    "latency, 5th percentile (ms)": (184, 0.1),
+    "latency, 95th percentile (ms)": (367, 0.1),
+    "latency under 10 deg (ms)": (213, 0.1),
+    "latency over 20 deg (ms)": (292, 0.1),
+    "gain, mean": (0.89, 0.05),
+    "gain, SD": (0.15, 0.2),
+    "saccades a second": (4, 0.15),
+    "saccade size, median (deg)": (2, 0.25),
+    "2 deg saccade, duration (ms)": (21, 0.2),
+    "2 deg saccade, peak (deg/s)": (146, 0.2),
+    "8 deg saccade, duration (ms)": (42, 0.15),
+    "8 deg saccade, peak (deg/s)": (381, 0.15),
+    "16 deg saccade, duration (ms)": (56, 0.15),
+    "16 deg saccade, peak (deg/s)": (532, 0.15),
+    "smooth distance, median (deg)": (1.7, 0.15),
+    "smooth distance, 95th percentile (deg)": (4.0, 0.15),
+    "saccadic distance, 95th percentile (deg)": (14.9, 0.15),
+    "smooth lag (ms)": (169, 0.15),
+    "saccadic lag (ms)": (267, 0.15),
+    "blink length (ms)": (95, 0.15),
+}
+SECOND = 1000 // FRAME_MS
+STEADY = {"calibration_error_deg": 0, "blinks_per_s": 0, "false_positive_rate": 0}
+
+
+@pytest.fixture(scope="module")
+def adults():
+    return young_adults(12, 200)
+
+
+@pytest.mark.parametrize("figure", HUMAN)
+def test_the_median_adult_matches_the_human_figure(adults, figure):
+    human, tolerance = HUMAN[figure]
+    assert np.median(adults[figure]) == pytest.approx(human, rel=tolerance)
+
+
+def test_individuals_differ_and_the_old_are_slower(adults):
+    assert np.ptp(adults["latency, median (ms)"]) > 40
+    assert np.ptp(adults["blinks a minute"]) > 8
+    assert adults["blinks a minute"].max() < 22
+    assert len({make_observer(seed).traits.search for seed in range(20)}) == 4
+    assert make_observer(1, age_years=80).traits.latency_s > 1.2 * make_observer(1, age_years=25).traits.latency_s
+
+
+def test_a_seed_gives_the_same_gaze_and_a_hidden_target_gives_nothing_away():
+    path, other_path = walk_deg(10, True, 1), walk_deg(10, True, 2)
+    np.testing.assert_array_equal(watch(make_observer(3), path), watch(make_observer(3), path))
+    np.testing.assert_array_equal(watch(make_observer(3), path, 0.0), watch(make_observer(3), other_path, 0.0))
+
+
+def test_gaze_dives_before_a_blink():
+    gaze = watch(
+        make_observer(2, blinks_per_s=0.5, lid_artefact_deg=5, false_positive_rate=0), np.zeros((20 * SECOND, 2)), 1
+    )
+    closing = np.flatnonzero(np.diff(np.isnan(gaze[:, 1]).astype(int)) == 1)
+    assert np.median(gaze[closing, 1] - gaze[closing - 40, 1]) < -4
+
+
+def test_a_lost_target_is_awaited_and_then_sought():
+    observer = make_observer(4, patience_s=0.8, lapses_per_s=0, **STEADY)
+    contrast = np.where(np.arange(6 * SECOND) < 2 * SECOND, 0.5, 0)
+    found = saccades(watch(observer, walk_deg(6, False, 1), contrast))
+    assert not ((found.start_ms > 2400) & (found.start_ms < 2750)).any()
+    assert np.count_nonzero(np.abs(found[found.start_ms > 2750].step_deg) > 3) >= 3
+
+
+@pytest.mark.parametrize("eye", ["OD", "OS"])
+def test_the_blind_spot_lies_in_the_temporal_field(eye):
+    temporal = np.array([15 if eye == "OD" else -15, -2])
+    assert answered(make_observer(5, eye=eye, **STEADY), temporal, 20, flashes=30) == 0
+    assert answered(make_observer(5, eye=eye, **STEADY), temporal * (-1, 1), 20, flashes=30) > 0.9
+
+
+def test_central_loss_teaches_eccentric_viewing():
+    path = walk_deg(120, False, 1)
+    gaze = watch(make_observer(6, defect="central", eccentric_learning=1, **STEADY), path)[::FRAME_MS]
+    assert np.hypot(*np.median((path - gaze)[60 * SECOND :], axis=0)) > 4
+
+
+def test_with_hemianopia_the_search_starts_toward_the_blind_side():
+    first_steps = []
+    for seed in range(30):
+        observer = make_observer(seed, defect="hemifield", blind_side_bias=1, **STEADY)
+        contrast = np.where(np.arange(22 * SECOND) < 19 * SECOND, 0.5, 0)
+        found = saccades(watch(observer, 0.5 * walk_deg(22, False, seed), contrast))
+        first_steps.append(found[(found.start_ms > 19_000) & (np.abs(found.step_deg) > 4)].step_deg[0].real)
+    assert np.mean(np.array(first_steps) > 0) > 0.7
+
+
+def test_a_partial_defect_hides_only_the_faint_target():
+    mask = load_mask("hemifield", seed=0)
+    mask.transmission[mask.transmission == 0] = 25
+    path = walk_deg(60, True, 1)
+    bright, faint, healthy_faint = (
+        np.nanpercentile(
+            np.hypot(*(watch(make_observer(7, defect=defect, age_years=70), path, contrast)[::FRAME_MS] - path).T), 80
+        )
+        for defect, contrast in [(mask, 0.5), (mask, 0.03), (None, 0.03)]
+    )
+    assert faint > 1.5 * max(bright, healthy_faint)
+
+
+@pytest.mark.parametrize("error_deg", [0, 2])
+def test_still_targets_are_fixated_within_the_calibration_error(error_deg):
+    points = np.array([(0, 0), (15, 9), (-15, 9), (-15, -9), (15, -9)])
+    observer = make_observer(8, **{**STEADY, "calibration_error_deg": error_deg})
+    gaze = watch(observer, np.repeat(points, 2 * SECOND, axis=0), 1.0).reshape(len(points), -1, 2)
+    assert np.hypot(*(np.median(gaze[:, 1000:], axis=1) - points).T).mean() == pytest.approx(error_deg, abs=0.4)
+
+
+def answered(observer, flash_deg, level_db, flashes):
+    """The share of 200 ms flashes that a saccade answers. The eye must be back on the dot before each."""
+    in_flash = np.tile((np.arange(2 * SECOND) - SECOND) // (SECOND // 5) == 0, flashes)
+    contrast = np.where(in_flash, ZERO_DB_CONTRAST * 10 ** (-level_db / 10), 5.0)
+    gaze = watch(observer, in_flash[:, None] * flash_deg, contrast).reshape(flashes, -1, 2)
+    assert np.mean(np.hypot(*gaze[:, 999].T) < 1.5) > 0.95
+    assert np.median(np.hypot(*gaze[:, 1140].T)) < 1
+    return np.mean((gaze[:, 1150:] @ flash_deg).max(axis=1) > 0.5 * (flash_deg @ flash_deg))
+
+
+@pytest.mark.parametrize(("threshold_db", "level_db"), [(30, 26), (30, 30), (30, 32), (15, 10), (15, 21)])
+def test_flashes_are_seen_with_hensons_frequency(threshold_db, level_db):
+    field_db = np.zeros(54)
+    field_db[12] = threshold_db
+    expected = 0.99 * NormalDist(level_db, min(6, np.exp(3.27 - 0.081 * threshold_db))).cdf(threshold_db)
+    observer = make_observer(9, eye="OD", defect=field_db, **STEADY)
+    assert answered(observer, GRID_24_2_DEG[12], level_db, flashes=200) == pytest.approx(expected, abs=0.09)
+
+
+def test_false_positives_come_at_their_rate():
+    observer = make_observer(10, **{**STEADY, "false_positive_rate": 0.15})
+    found = saccades(watch(observer, np.zeros((600 * SECOND, 2)), 5.0))
+    departures = np.diff(found[np.abs(found.step_deg) > 2].start_ms, prepend=-1000) > 600
+    assert departures.sum() / (600 / 1.5) == pytest.approx(0.15, abs=0.05)
+
+
+@pytest.mark.parametrize("options", [{"defect": np.zeros(53)}, {"defect": "nowhere"}, {"calibration_error_deg": -1}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(UserError):
+        make_observer(0, **options)
