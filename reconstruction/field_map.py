@@ -53,6 +53,16 @@ class BlindSpot:
         return np.hypot((X_DEG - self.x_deg) / self.width_deg, (Y_DEG - self.y_deg) / self.height_deg) <= 0.5
 
 
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """What a method makes of a track. The fields are those of FieldMap."""
+
+    p_loss: np.ndarray
+    uncertainty: np.ndarray
+    details: dict[str, Any] = field(default_factory=dict)
+    blind_spot: BlindSpot | None = None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FieldMap:
     """`p_loss` is NaN where nothing can be said, and everywhere if the session is not reliable.
