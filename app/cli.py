@@ -1,5 +1,6 @@
 """The `gazefield` command."""
 
+import os
 import sys
 from typing import Annotated
 
@@ -32,6 +33,9 @@ def console(
 
 def main() -> None:
     """Run the command; a user's mistake ends in one message and no traceback."""
+    # The matrices here are small, and idle BLAS threads spin against the display.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")
     try:
         cli(prog_name="gazefield")
     except UserError as error:

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from userfiles.toml import Settings
 
+MAX_EXAM_S = 14_400
+
 
 class BaseProtocol(Settings):
     kind: str

@@ -43,3 +43,25 @@ class Screen(Protocol):
 
     def keys(self) -> list[str]:
         """Service the window, and return the keys pressed since the last call: 'escape', 'space', 'return', 'c', '1'."""
+
+    def draw_patch(self, lit: bool) -> None:
+        """Add a white or black square for a photodiode."""
+
+
+class NoScreen:
+    """The screen of a simulation."""
+
+    def draw(self, scene: Scene, mask_deg: tuple[float, float] | None = None) -> None:
+        pass
+
+    def draw_picture(self, rgb: np.ndarray) -> None:
+        pass
+
+    def draw_patch(self, lit: bool) -> None:
+        pass
+
+    def flip(self) -> None:
+        pass
+
+    def keys(self) -> list[str]:
+        return []

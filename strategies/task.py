@@ -67,7 +67,7 @@ class Task(ABC):
 
     @abstractmethod
     def next_trial(self) -> Trial | None:
-        """The trial to run now, or None when the exam is finished."""
+        """The trial to run now, or None when the exam is finished. After a pause it may be asked for again unrun."""
 
     @abstractmethod
     def end_trial(self, finished: bool) -> None:

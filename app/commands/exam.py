@@ -1,5 +1,159 @@
 """Commands that record an exam."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from app.commands.options import ControlOption, RigOption, SessionArgument, TrackerOption, WindowOption
+from app.exam.request import ExamRequest
+from userfiles.errors import UserError
+
 commands = typer.Typer()
+
+PANEL = "Exams"
+EYE_PANEL = "Simulated eye"
+
+
+def _option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, **settings)
+
+
+Protocol = Annotated[str, _option("P", "paper, quick, adaptive, threshold-24-2, or a TOML file.")]
+Out = Annotated[Path, _option("FILE.h5", "The new session. An existing file is never overwritten.")]
+Subject = Annotated[str, _option("ID", "An ID, not a name.")]
+Eye = Annotated[str, _option("OD|OS|OU", "The right eye, the left, or both.")]
+Age = Annotated[float | None, _option("YEARS", "The subject's age.", "--age")]
+Scotoma = Annotated[str, _option("S", "A gaze-locked mask: none, central, peripheral, hemifield, ... or a file.")]
+Trials = Annotated[int | None, _option("N", "Run this many trials, rather than the protocol's number.")]
+Seed = Annotated[int | None, _option("N", "The same seed gives the same stimuli. Default: drawn, and stored.")]
+Patient = Annotated[bool, typer.Option("--patient", help="A patient's exam: refuses a simulated scotoma.")]
+Calibrate = Annotated[bool, typer.Option("--calibrate", help="Calibrate and validate a simulated tracker too.")]
+CrossTargets = Annotated[bool, typer.Option("--cross-targets", help="Calibrate with large crosses, for central loss.")]
+Practice = Annotated[bool, typer.Option("--practice", help="Begin with unscored practice, even with nobody attending.")]
+Photodiode = Annotated[bool, typer.Option("--photodiode", help="Add a patch for measuring eye-to-light latency.")]
+Observer = Annotated[str | None, _option("MODULE:FACTORY", "Your own simulated observer.", rich_help_panel=EYE_PANEL)]
+Defect = Annotated[
+    str | None, _option("S", "The built-in observer's own field defect, named as a scotoma.", rich_help_panel=EYE_PANEL)
+]
+CalibrationError = Annotated[
+    float | None,
+    _option("DEG", "The built-in observer's calibration error.", "--calibration-error", rich_help_panel=EYE_PANEL),
+]
+
+
+@commands.command(rich_help_panel=PANEL)
+def demo(
+    out: Annotated[Path, _option("DIR", "The folder for the session, its map and its report.")] = Path(
+        "gazefield-demo"
+    ),
+) -> None:
+    """Run a short mock exam in a real window, then make its map and report."""
+    from app.demo import run_demo
+
+    run_demo(out)
+
+
+@commands.command(rich_help_panel=PANEL)
+def run(
+    protocol: Protocol,
+    tracker: TrackerOption,
+    subject: Subject,
+    eye: Eye,
+    out: Out,
+    age_years: Age = None,
+    scotoma: Scotoma = "none",
+    trials: Trials = None,
+    seed: Seed = None,
+    rig: RigOption = None,
+    window: WindowOption = None,
+    patient: Patient = False,
+    calibrate: Calibrate = False,
+    cross_targets: CrossTargets = False,
+    practice: Practice = False,
+    photodiode: Photodiode = False,
+    observer: Observer = None,
+    defect: Defect = None,
+    calibration_error_deg: CalibrationError = None,
+    control: ControlOption = False,
+) -> None:
+    """Run an exam and save its session.
+
+    Keys in the patient's window: P pauses, C recalibrates, R repeats the trial. Escape or Ctrl+C stops and saves.
+    """
+    options = {name: value for name, value in locals().items() if name != "control"}
+    conduct(ExamRequest(**options), control=control)
+
+
+@commands.command(rich_help_panel=PANEL)
+def simulate(
+    protocol: Protocol,
+    out: Out,
+    tracker: TrackerOption = "mock",
+    subject: Subject = "simulated",
+    eye: Eye = "OU",
+    age_years: Age = None,
+    scotoma: Scotoma = "none",
+    trials: Trials = None,
+    seed: Seed = None,
+    rig: RigOption = None,
+    window: Annotated[str | None, typer.Option(hidden=True)] = None,
+    calibrate: Calibrate = False,
+    observer: Observer = None,
+    defect: Defect = None,
+    calibration_error_deg: CalibrationError = None,
+) -> None:
+    """Run an exam on a simulated eye, with no window and a virtual clock."""
+    conduct(ExamRequest(**locals()), windowed=False)
+
+
+@commands.command(rich_help_panel=PANEL)
+def recover(
+    file: SessionArgument,
+    out: Annotated[Path | None, _option("FILE.h5", "Save it here, such as on another disk.")] = None,
+) -> None:
+    """Make an interrupted recording whole."""
+    from sessions import hdf5, recovery
+
+    session = hdf5.read_session(recovery.recover(file, out))
+    state = "complete" if session.info.complete else "marked incomplete"
+    print(f"{session.path} is whole: {state}, {len(session.frames):,} frames ({session.duration_s:.1f} s of trials).")
+
+
+@commands.command(rich_help_panel=PANEL)
+def resume(
+    file: SessionArgument,
+    out: Out,
+    window: WindowOption = None,
+    calibrate: Calibrate = False,
+    cross_targets: CrossTargets = False,
+    observer: Observer = None,
+    control: ControlOption = False,
+) -> None:
+    """Finish an interrupted exam. The new session holds the earlier trials too."""
+    options = {name: value for name, value in locals().items() if name not in ("file", "control")}
+    conduct(ExamRequest(protocol="", resume=file, **options), control=control)
+
+
+def conduct(request: ExamRequest, *, windowed: bool = True, control: bool = False) -> None:
+    """Run the exam for the terminal or for a console, and tell them how it ended."""
+    from app.exam.control import ConsoleOperator
+
+    console = ConsoleOperator() if control else None
+    try:
+        from app.exam.launch import run_exam, simulate_exam
+        from app.exam.terminal import TerminalOperator
+
+        outcome = (run_exam if windowed else simulate_exam)(request, console or TerminalOperator())
+        if console:
+            console.tell("saved", **{**vars(outcome), "path": str(outcome.path)})
+    except (UserError, OSError) as error:
+        if console:
+            console.tell("error", text=str(error))
+        raise
+    finally:
+        if console:
+            console.disconnect()
+    print(*outcome.messages, outcome.summary(), sep="\n")
+    if outcome.fault:
+        raise UserError(outcome.fault)

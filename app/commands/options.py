@@ -1,0 +1,18 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SessionArgument = Annotated[Path, typer.Argument(metavar="FILE.h5", help="The session.", show_default=False)]
+RigOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The rig file. Default: your own for an EyeLink, the built-in one for the mock."),
+]
+WindowOption = Annotated[
+    str | None,
+    typer.Option(metavar="WxH", help="Show the rig's screen, scaled, in a window of this size. Not with an EyeLink."),
+]
+TrackerOption = Annotated[str, typer.Option(metavar="T", help="eyelink, mock, mouse, replay:FILE or eyelink-stand-in.")]
+ControlOption = Annotated[bool, typer.Option(hidden=True, help="Take commands from a console, as JSON lines.")]

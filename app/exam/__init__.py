@@ -1,0 +1,1 @@
+"""One exam, from its request to its saved session."""

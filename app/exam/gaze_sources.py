@@ -1,0 +1,77 @@
+"""Build the tracker that a request names, and the simulated observer behind it."""
+
+import importlib
+import sys
+from pathlib import Path
+
+from app.exam.request import ExamRequest
+from calibration.rig import Rig
+from tracker.clock import Clock
+from tracker.interface import Log, Observer, Tracker
+from userfiles.errors import UserError
+
+
+def observer_seed(request: ExamRequest) -> int:
+    return (request.seed if request.observer_seed is None else request.observer_seed) or 0
+
+
+def make_requested_observer(request: ExamRequest) -> Observer | None:
+    """The simulated eye, if the request's tracker watches one."""
+    if request.tracker not in ("mock", "eyelink-stand-in") or request.open_tracker:
+        return None
+    if request.observer:
+        return _load_observer(request.observer, observer_seed(request))
+    from tracker.observer import make_observer
+
+    return make_observer(
+        observer_seed(request),
+        age_years=request.age_years,
+        eye=request.eye,
+        defect=request.defect,
+        calibration_error_deg=request.calibration_error_deg,
+    )
+
+
+def open_tracker(request: ExamRequest, rig: Rig, observer: Observer | None, clock: Clock, log: Log) -> Tracker:
+    """Any tracker but the mouse, which needs the window. None stands in for another that is missing."""
+    if request.open_tracker:
+        return request.open_tracker(rig, clock, log)
+    kind, _, file = request.tracker.partition(":")
+    if kind == "eyelink":
+        from tracker.eyelink.adapter import open_eyelink
+
+        return open_eyelink(rig, clock, request.eye, log)
+    if kind == "replay":
+        from sessions.recordings import read_recording
+        from tracker.replay import ReplayTracker
+
+        return ReplayTracker(read_recording(Path(file)), clock)
+    if observer is None:
+        raise UserError("The mouse needs a window. Use `gazefield run`, or another --tracker.")
+    if kind == "eyelink-stand-in":
+        from tracker.eyelink.stand_in import open_stand_in
+
+        return open_stand_in(rig, clock, request.eye, log, observer, request.seed or 0)
+    from tracker.mock import MockSettings, MockTracker
+
+    return MockTracker(observer, clock, log, request.seed or 0, MockSettings(rate_hz=rig.tracker.rate_hz))
+
+
+def _load_observer(name: str, seed: int) -> Observer:
+    module_name, _, factory_name = name.rpartition(":")
+    if not all(part.isidentifier() for part in (*module_name.split("."), factory_name)):
+        raise UserError(f"--observer is '{name}'. Give it as MODULE:FACTORY, such as my_observer:make.")
+    sys.path.append(str(Path.cwd()))  # last, so that the user's folders hide none of our packages
+    try:
+        module = importlib.import_module(module_name)
+    except ImportError as error:
+        raise UserError(
+            f"--observer: '{module_name}' cannot be imported ({error}). Put it in this folder or on PYTHONPATH."
+        ) from None
+    factory = getattr(module, factory_name, None)
+    if not callable(factory):
+        raise UserError(f"--observer: the module '{module_name}' has no function or class '{factory_name}'.")
+    observer = factory(seed)
+    if not callable(getattr(observer, "look", None)):
+        raise UserError(f"--observer: {name}(seed) must return an object with look(times_s, target_deg, contrast).")
+    return observer

@@ -1,0 +1,164 @@
+"""Put an exam's parts together, run it, and save the session whatever happens."""
+
+import platform
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from importlib import metadata
+
+from app.exam.gaze_sources import make_requested_observer, observer_seed, open_tracker
+from app.exam.operator import Answer, Operator
+from app.exam.plan import Plan, make_plan
+from app.exam.procedure import Procedure
+from app.exam.request import ExamRequest, Outcome
+from app.exam.stage import Stage
+from sessions.recorder import Recorder
+from sessions.session import SessionInfo
+from sessions.writer import StorageFault, Writer, WriterProcess
+from stimuli.scene import NoScreen, Screen
+from tracker.clock import VirtualClock, WallClock
+from tracker.interface import Observer, Tracker, TrackerFault
+from tracker.mouse import MouseTracker
+from tracker.observer import SimulatedObserver
+
+RECORDED_PACKAGES = ("gazefield", "numpy", "numba", "h5py", "psychopy-lib", "pyglet", "sr-research-pylink")
+ATTENDED_TRACKERS = ("eyelink", "mouse")  # with the others, nothing waits for a key
+RESUME_GAP_S = 10.0  # on the session's clock, between what was recorded earlier and its continuation
+
+
+def run_exam(request: ExamRequest, operator: Operator | None = None) -> Outcome:
+    """Run an exam in a window, on the wall clock."""
+    return _launch(make_plan(request), operator or Operator(), windowed=True)
+
+
+def simulate_exam(request: ExamRequest, operator: Operator | None = None) -> Outcome:
+    """Run the same exam with no window, as fast as it can be computed."""
+    return _launch(make_plan(request), operator or Operator(), windowed=False)
+
+
+def _launch(plan: Plan, operator: Operator, windowed: bool) -> Outcome:
+    request = plan.request
+    operator.attended |= windowed and request.tracker in ATTENDED_TRACKERS
+    observer = make_requested_observer(request)
+    clock = (WallClock if windowed else VirtualClock)(_start_s(plan))
+    fault, complete = "", False
+    messages: list[str] = []
+    with ExitStack() as signals, ExitStack() as parts:
+        parts.callback(operator.close)
+        writer = (WriterProcess if windowed else Writer)(request.out)
+        parts.callback(writer.finish)
+        recorder = Recorder(writer, clock)
+        with ExitStack() as devices:
+            tracker = None
+            if not (windowed and request.tracker == "mouse"):  # before the window, so that its errors come first
+                tracker = open_tracker(request, plan.rig, observer, clock, recorder.log)
+                devices.callback(lambda: messages.extend(tracker.close(request.out if recorder.begun else None)))
+            screen: Screen = NoScreen()
+            vsync = False
+            if windowed:
+                from app.exam.patient_screen import patient_screen
+
+                display, vsync = devices.enter_context(patient_screen(plan, recorder.log))
+                screen = display
+                tracker = tracker or MouseTracker(display.mouse_deg, clock, plan.rig.screen.refresh_hz)
+            assert tracker
+            stage = Stage(
+                rig=plan.rig,
+                background=plan.setup.background,
+                screen=screen,
+                tracker=tracker,
+                clock=clock,
+                recorder=recorder,
+                operator=operator,
+                mask=plan.mask,
+                vsync=vsync,
+                photodiode=request.photodiode,
+            )
+            procedure = Procedure(plan, stage, recorder)
+            signals.enter_context(_signals_stop(operator))
+            recorder.begin(_describe(plan, tracker, observer), plan.mask, plan.earlier)
+            _log_start(plan, stage, vsync)
+            try:
+                complete = procedure.conduct()
+            except (TrackerFault, StorageFault) as error:
+                fault = str(error)
+            finally:
+                with suppress(StorageFault):  # the writer gives the cause when it finishes
+                    recorder.log("exam_end", complete=complete, fault=fault)
+                    recorder.end(complete)
+            operator.phase("saving", 0, plan.task.progress())
+        with suppress(StorageFault):
+            recorder.hand_over()  # what the tracker logged as it closed
+    return Outcome(request.out, complete, stage.frames, stage.late_frames, fault, tuple(messages))
+
+
+def _start_s(plan: Plan) -> float:
+    if not plan.earlier:
+        return 0.0
+    last_s = [*plan.earlier.frames.flip_s[-1:], *plan.earlier.samples.time_s[-1:]]
+    return float(max([0.0, *last_s, *(event.time_s for event in plan.earlier.events)])) + RESUME_GAP_S
+
+
+def _describe(plan: Plan, tracker: Tracker, observer: Observer | None) -> SessionInfo:
+    request, screen = plan.request, plan.rig.screen
+    labels, age_years = dict(request.labels), request.age_years
+    if observer:
+        shaping = {"defect": request.defect, "calibration_error_deg": request.calibration_error_deg}
+        labels |= {"observer": request.observer or "built-in", "observer_seed": observer_seed(request)}
+        labels |= {name: value for name, value in shaping.items() if value is not None}
+    if isinstance(observer, SimulatedObserver):
+        age_years = observer.traits.age_years
+    versions = {"python": platform.python_version(), "system": f"{sys.platform} {platform.release()}"}
+    for package in RECORDED_PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    now = datetime.now().astimezone().isoformat(timespec="seconds")
+    return SessionInfo(
+        subject=request.subject,
+        eye=request.eye,
+        age_years=age_years,
+        kind=plan.protocol.kind,
+        simulated=tracker.simulated,
+        tracker=request.tracker,
+        scotoma=plan.mask.name if plan.mask else "none",
+        seed=request.seed,
+        started=plan.earlier.info.started if plan.earlier else now,
+        frame_rate_hz=screen.refresh_hz,
+        sample_rate_hz=float(tracker.rate_hz),
+        display_lag_s=screen.display_lag_s,
+        protocol=plan.protocol.model_dump(mode="json"),
+        rig=plan.rig.model_dump(mode="json"),
+        labels=labels,
+        software=versions,
+    )
+
+
+def _log_start(plan: Plan, stage: Stage, vsync: bool) -> None:
+    stage.log(
+        "exam_start",
+        max_trials=plan.request.trials,
+        cross_targets=plan.request.cross_targets,
+        patient=plan.request.patient,
+        background_level=stage.background.level,
+        background_cd_m2=stage.background.cd_m2,
+        vsync=vsync,
+    )
+
+
+@contextmanager
+def _signals_stop(operator: Operator) -> Iterator[None]:
+    """Make Ctrl+C, and a polite kill, the stop command until the session is saved."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    earlier = [signal.signal(number, lambda *_: operator.commands.append(Answer("stop"))) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, earlier, strict=True):
+            signal.signal(number, handler)

@@ -1,0 +1,70 @@
+"""Open the patient's screen for an exam, and make this process fit for real time while it is open."""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from app.exam.plan import Plan
+from stimuli.display import Display
+from stimuli.window import desktop_sizes_px
+from tracker.interface import Log
+from userfiles.errors import UserError
+
+RATE_TOLERANCE = 0.02
+THREAD_SWITCH_S = 0.0002  # the threads that feed the pipes hold the interpreter no longer than this
+
+
+@contextmanager
+def patient_screen(plan: Plan, log: Log) -> Iterator[tuple[Display, bool]]:
+    """Yield the display, and whether its refresh paces the frames."""
+    screen, is_person = plan.rig.screen, not plan.setup.simulated
+    with closing(Display(screen, plan.setup.background, plan.mask, _window_px(plan))) as display, real_time():
+        refresh = display.measure_refresh()
+        vsync = refresh.vsync and abs(refresh.rate_hz / screen.refresh_hz - 1) < RATE_TOLERANCE
+        if not vsync and is_person:
+            found = (
+                f"refreshes at {refresh.rate_hz:.1f} Hz"
+                if refresh.vsync
+                else "does not wait for its refresh (no vsync)"
+            )
+            raise UserError(
+                f"The rig file says {screen.refresh_hz:g} Hz, but screen {screen.index} {found}. Set it to a fixed "
+                "refresh rate with vsync on, or correct 'screen.refresh_hz'. `gazefield check` tests the whole rig."
+            )
+        if not vsync:
+            display.stop_vsync()
+        if plan.request.tracker == "mouse":
+            display.window.mouseVisible = True
+        display.on_focus = lambda focused: log("focus", focused=focused)
+        size_px = [display.geometry.width_px, display.geometry.height_px]
+        log("display", size_px=size_px, renderer=display.renderer(), measured_hz=refresh.rate_hz, vsync=vsync)
+        yield display, vsync
+
+
+@contextmanager
+def real_time() -> Iterator[None]:
+    """Raise this thread's priority where the system allows it, and leave the garbage collector little to do."""
+    from psychopy.platform_specific import rush
+
+    switch_s = sys.getswitchinterval()
+    sys.setswitchinterval(THREAD_SWITCH_S)
+    gc.freeze()
+    rush(True)
+    try:
+        yield
+    finally:
+        rush(False)
+        gc.unfreeze()
+        sys.setswitchinterval(switch_s)
+
+
+def _window_px(plan: Plan) -> tuple[int, int] | None:
+    """Without a person to measure, a desktop that is not the rig's screen gets a window of half its width."""
+    screen, sizes_px = plan.rig.screen, desktop_sizes_px()
+    if plan.window_px or not plan.setup.simulated or screen.index >= len(sizes_px):
+        return plan.window_px
+    if sizes_px[screen.index] == (screen.width_px, screen.height_px):
+        return None
+    width_px = sizes_px[screen.index][0] // 2
+    return width_px, width_px * screen.height_px // screen.width_px

@@ -1,0 +1,167 @@
+"""Check a request and load all that it names, before a window opens or a file is made."""
+
+import re
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from app.exam.request import ExamRequest
+from calibration.rig import Rig, paper_rig, read_rig
+from sessions.hdf5 import read_session
+from sessions.identity import checked_age, checked_eye, checked_subject
+from sessions.journal import refuse_taken_name
+from sessions.recovery import recover
+from sessions.session import Session
+from stimuli.base_protocol import BaseProtocol
+from stimuli.masks import Mask
+from stimuli.protocol import load_protocol, protocol_from
+from stimuli.scotomas import load_mask
+from strategies.task import Task, TaskSetup
+from strategies.tracking import TrackingTask
+from userfiles.errors import UserError
+from userfiles.home import default_rig_path
+from userfiles.toml import validate
+
+TRACKERS = ("eyelink", "mock", "mouse", "replay:FILE", "eyelink-stand-in")
+WINDOW_LIMITS_PX = (64, 8192)
+MAX_SEED = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: ExamRequest  # with its values checked, and its seed drawn
+    protocol: BaseProtocol
+    setup: TaskSetup
+    task: Task
+    mask: Mask | None
+    window_px: tuple[int, int] | None
+    earlier: Session | None
+
+    @property
+    def rig(self) -> Rig:
+        return self.setup.rig
+
+
+def make_plan(request: ExamRequest) -> Plan:
+    refuse_taken_name(request.out)
+    earlier = read_session(recover(request.resume)) if request.resume else None
+    request = _checked(_continuing(request, earlier) if earlier else request)
+    assert request.seed is not None
+    if earlier:
+        rig = validate(Rig, earlier.info.rig, request.resume)
+        protocol = protocol_from(earlier.info.protocol, request.resume)
+        mask = earlier.mask
+    else:
+        rig = find_rig(request.rig, request.tracker)
+        protocol = load_protocol(request.protocol)
+        mask = load_mask(request.scotoma, seed=request.seed, eye=request.eye)
+    if mask and request.patient:
+        raise UserError("A patient's exam cannot have a simulated scotoma. Leave out --scotoma, or --patient.")
+    setup = TaskSetup(
+        rig=rig,
+        background=rig.luminance.background(protocol.background_cd_m2),
+        seed=request.seed,
+        eye=request.eye,
+        age_years=request.age_years,
+        max_trials=request.trials,
+        simulated=request.tracker != "eyelink",
+    )
+    window_px = _window_px(request)
+    task = _make_task(protocol, setup)
+    if earlier:
+        task.resume(earlier)
+    return Plan(request, protocol, setup, task, mask, window_px, earlier)
+
+
+def find_rig(path: Path | None, tracker: str) -> Rig:
+    """The given rig file. Without one, a person's exam takes the user's own, and a simulated one the built-in rig."""
+    if path:
+        return read_rig(path)
+    if tracker in ("eyelink", "mouse") and default_rig_path().exists():
+        return read_rig(default_rig_path())
+    if tracker == "eyelink":
+        raise UserError(
+            f"An EyeLink exam needs a rig file, and there is none at {default_rig_path()}. Make it with "
+            "`gazefield calibrate-screen`, or give one with --rig. To try gazefield without an EyeLink, use --tracker mock."
+        )
+    return paper_rig()
+
+
+def checked_tracker(tracker: str) -> str:
+    kind, colon, file = tracker.strip().partition(":")
+    if kind.lower() + (":FILE" if file else colon) not in TRACKERS:
+        raise UserError(f"There is no tracker '{tracker}'. Give one of {', '.join(TRACKERS)}.")
+    return kind.lower() + colon + file
+
+
+def _checked(request: ExamRequest) -> ExamRequest:
+    tracker = checked_tracker(request.tracker)
+    if request.trials is not None and request.trials < 1:
+        raise UserError(f"--trials is {request.trials}. Give 1 or more.")
+    if request.seed is not None and not 0 <= request.seed <= MAX_SEED:
+        raise UserError(f"--seed is {request.seed}. Give a whole number from 0 to {MAX_SEED}.")
+    shapes_built_in = request.defect is not None or request.calibration_error_deg is not None
+    if (request.observer or shapes_built_in) and tracker not in ("mock", "eyelink-stand-in"):
+        raise UserError(f"--observer, --defect and --calibration-error need a simulated eye, not --tracker {tracker}.")
+    if request.observer and shapes_built_in:
+        raise UserError("--defect and --calibration-error shape the built-in observer. Leave them out with --observer.")
+    return replace(
+        request,
+        tracker=tracker,
+        subject=checked_subject(request.subject),
+        eye=checked_eye(request.eye),
+        age_years=checked_age(request.age_years),
+        seed=secrets.randbelow(2**31) if request.seed is None else request.seed,
+        calibrate=request.calibrate or tracker.startswith("eyelink"),
+    )
+
+
+def _continuing(request: ExamRequest, earlier: Session) -> ExamRequest:
+    info = earlier.info
+    if info.complete:
+        raise UserError(f"{request.resume} is complete, so there is nothing to resume.")
+    settings = earlier.events_of("exam_start")[0].detail if earlier.events_of("exam_start") else {}
+    return replace(
+        request,
+        tracker=info.tracker,
+        subject=info.subject,
+        eye=info.eye,
+        age_years=info.age_years,
+        seed=info.seed,
+        labels={**info.labels, "resumed_from": Path(str(request.resume)).name},
+        trials=settings.get("max_trials"),
+        cross_targets=request.cross_targets or settings.get("cross_targets", False),
+        defect=info.labels.get("defect"),
+        observer_seed=info.labels.get("observer_seed"),
+        calibration_error_deg=info.labels.get("calibration_error_deg"),
+    )
+
+
+def _window_px(request: ExamRequest) -> tuple[int, int] | None:
+    if request.window is None:
+        return None
+    if request.tracker == "eyelink":
+        raise UserError(
+            "An EyeLink exam fills the rig's screen: in a window every angle would be wrong. Leave out --window."
+        )
+    low_px, high_px = WINDOW_LIMITS_PX
+    match = re.fullmatch(r"\s*(\d{1,6})\s*[xX×]\s*(\d{1,6})\s*", request.window)
+    if not match or not all(low_px <= int(side) <= high_px for side in match.groups()):
+        raise UserError(f"--window is '{request.window}'. Give it as 960x540, each from {low_px} to {high_px} pixels.")
+    return int(match[1]), int(match[2])
+
+
+def _make_task(protocol: BaseProtocol, setup: TaskSetup) -> Task:
+    """Each kind's code is loaded only if it is needed."""
+    task_class: Callable[[Any, TaskSetup], Task] = TrackingTask
+    if protocol.kind == "adaptive":
+        from strategies.adaptive.task import AdaptiveTask
+
+        task_class = AdaptiveTask
+    elif protocol.kind == "threshold":
+        from strategies.threshold.task import ThresholdTask
+
+        task_class = ThresholdTask
+    return task_class(protocol, setup)

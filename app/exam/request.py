@@ -1,0 +1,60 @@
+"""What an exam is asked to be, and how it ended."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from calibration.rig import Rig
+    from tracker.clock import Clock
+    from tracker.interface import Log, Tracker
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExamRequest:
+    """The options of `gazefield run` and `gazefield simulate`, not yet checked."""
+
+    protocol: str
+    out: Path
+    tracker: str = "mock"
+    subject: str = "simulated"
+    eye: str = "OU"
+    age_years: float | None = None
+    scotoma: str = "none"
+    trials: int | None = None
+    seed: int | None = None  # drawn at random if not given, and stored either way
+    rig: Path | None = None
+    window: str | None = None  # WIDTHxHEIGHT
+    patient: bool = False  # refuses a simulated scotoma
+    calibrate: bool = False  # an EyeLink is always calibrated
+    cross_targets: bool = False
+    practice: bool = False
+    photodiode: bool = False
+    labels: dict[str, Any] = field(default_factory=dict)
+    resume: Path | None = None  # an interrupted session, whose settings replace those above
+
+    # The simulated observer.
+    observer: str | None = None  # MODULE:FACTORY, in place of the built-in one
+    observer_seed: int | None = None  # the exam's seed if not given
+    defect: str | None = None
+    calibration_error_deg: float | None = None
+
+    # Builds the tracker in place of `tracker`, such as a mock with faults.
+    open_tracker: "Callable[[Rig, Clock, Log], Tracker] | None" = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A saved session. `fault` says what stopped the exam, if it was not the operator."""
+
+    path: Path
+    complete: bool
+    frames: int
+    late_frames: int
+    fault: str = ""
+    messages: tuple[str, ...] = ()
+
+    def summary(self) -> str:
+        state = "complete" if self.complete else "incomplete"
+        return f"Saved {self.path}: {state}, {self.frames:,} frames, {self.late_frames:,} late."

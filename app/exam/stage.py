@@ -1,0 +1,222 @@
+"""The frame loop. Trials, rests, validation and prompts are all scenes that it plays."""
+
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from math import nan
+
+import numpy as np
+
+from app.exam.operator import COMMAND_KEYS, Answer, Interruption, Operator, Prompt
+from app.exam.pacing import Pacer
+from calibration.luminance import Background
+from calibration.rig import Rig
+from sessions.recorder import Recorder, pack_frame
+from stimuli.masks import Mask, dot_visibility
+from stimuli.scene import Scene, Screen, message
+from strategies.task import Live, Progress
+from tracker.clock import Clock
+from tracker.interface import NO_SAMPLES, Tracker, TrackerFault
+from tracker.prediction import GazePredictor
+
+STATUS_INTERVAL_S = 0.04
+STATUSES_A_PROGRESS = 12
+
+
+class _SilentTracker(Tracker):
+    """Lets the screen go on while the real tracker has a fault."""
+
+    def drain(self) -> np.ndarray:
+        return NO_SAMPLES
+
+    def newest(self) -> tuple[float, float, float]:
+        return nan, nan, nan
+
+
+class Stage:
+    """A real exam gives it a window and the wall clock; a simulation gives it no window and a virtual clock."""
+
+    def __init__(
+        self,
+        *,
+        rig: Rig,
+        background: Background,
+        screen: Screen,
+        tracker: Tracker,
+        clock: Clock,
+        recorder: Recorder,
+        operator: Operator,
+        mask: Mask | None = None,
+        vsync: bool = False,
+        photodiode: bool = False,
+    ) -> None:
+        self.rig, self.background = rig, background
+        self.screen, self.tracker, self.clock, self.operator = screen, tracker, clock, operator
+        self.rate_hz = rig.screen.refresh_hz
+        self.log = recorder.log
+        self.live = Live(recorder.log)
+        self.frames = self.late_frames = self.lost_frames = 0  # in trials
+        self.progress: Callable[[], Progress | None] = lambda: None
+        self.tracker_fault: TrackerFault | None = None
+        self._recorder = recorder
+        self._mask = mask
+        self._photodiode = photodiode
+        self._pacer = Pacer(clock, self.rate_hz, vsync)
+        self._predictor = GazePredictor(tracker.rate_hz)
+        self._delivered = lru_cache(maxsize=1024)(lambda asked: float(background.delivered_contrast(np.array(asked))))
+        self._prompt: Prompt | None = None
+        self._answer: Answer | None = None
+        self._status_due_s = 0.0 if operator.watching else np.inf
+        self._statuses = 0
+        if mask:
+            dot_visibility(mask.transmission, 0.0, 0.0, 1.0, 0.0, 0.0)  # compile now, not in a trial
+
+    def play(self, scenes: Iterable[Scene], *, trial: int = 0, masked: bool = False) -> None:
+        """Show one scene a frame. Frames are stored if they belong to a trial; samples always are.
+
+        Raises Interruption, TrackerFault or StorageFault.
+        """
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            self._play(scenes, trial, self._mask.transmission if masked and self._mask else None)
+        except TrackerFault as fault:
+            self.note_fault(fault)
+            raise
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    def hold(self, scene: Scene, duration_s: float) -> None:
+        """Show one scene for a while."""
+        frames = round(duration_s * self.rate_hz)
+        self.play(self._while(scene, lambda: self.live.frame < frames))
+
+    def ask(self, prompt: Prompt) -> Answer:
+        """Wait for one of the choices. Of the commands, only stop gets through meanwhile."""
+        if not self.operator.attended:
+            return Answer(prompt.default)
+        self._prompt, self._answer = prompt, None
+        self.screen.keys()  # a key pressed earlier must not answer this
+        self.operator.ask(prompt)
+        try:
+            while self._answer is None:
+                try:
+                    self.play(self._while(message(prompt.patient_text), lambda: self._answer is None))
+                except TrackerFault as fault:
+                    if not fault.resumable:
+                        raise
+            return self._answer
+        finally:
+            self._prompt = None
+            self.operator.ask(None)
+
+    def start_tracker(self) -> None:
+        """Start recording, or start again after a calibration or a fault."""
+        self.tracker.start()
+        self.tracker_fault = None
+
+    def note_fault(self, fault: TrackerFault) -> None:
+        """Leave the tracker alone until `start_tracker`."""
+        if fault is not self.tracker_fault:
+            self.tracker_fault = fault
+            self.log("tracker_fault", message=str(fault))
+            self.operator.notice(str(fault))
+
+    def _play(self, scenes: Iterable[Scene], trial: int, transmission: np.ndarray | None) -> None:
+        tracker = _SilentTracker() if self.tracker_fault else self.tracker
+        screen, pacer, recorder, live, now = self.screen, self._pacer, self._recorder, self.live, self.clock.now
+        predict, commands, lag_s = self._predictor.predict, self.operator.commands, self.rig.screen.display_lag_s
+        live.frame, live.key, live.samples = 0, "", NO_SAMPLES
+        pacer.start()
+        for scene in scenes:
+            pacer.wait_to_draw()
+            samples = tracker.drain()
+            latch_s = now()
+            newest = tracker.newest()
+            mask_deg = predict(samples, newest, pacer.refresh_s + lag_s)
+            # With no trusted gaze the mask cannot be placed, so a masked target is hidden rather than leaked.
+            hidden = transmission is not None and mask_deg[0] != mask_deg[0]
+            if not hidden:
+                screen.draw(scene, None if transmission is None else mask_deg)
+            if self._photodiode:
+                screen.draw_patch(not newest[1] <= 0)
+            pacer.wait_to_flip()
+            screen.flip()
+            flip_s = now()
+            refreshes, late = pacer.flipped(flip_s)
+
+            x_deg, y_deg, contrast, diameter_deg = scene[:4]
+            if transmission is None:
+                visibility = 1.0
+            else:
+                visibility = 0.0 if hidden else dot_visibility(transmission, x_deg, y_deg, diameter_deg, *mask_deg)
+            delivered = self._delivered(contrast)
+            tracker.shown(flip_s + lag_s, x_deg, y_deg, delivered * visibility)
+            sample_s, gaze_x_deg, gaze_y_deg = newest
+            recorder.samples += samples.tobytes()
+            if trial:
+                recorder.frames += pack_frame(
+                    trial, sample_s, latch_s, flip_s, x_deg, y_deg, gaze_x_deg, gaze_y_deg, *mask_deg,
+                    contrast, delivered, visibility, late,
+                )  # fmt: skip
+                self.frames += 1
+                self.late_frames += late
+                self.lost_frames += gaze_x_deg != gaze_x_deg
+            if flip_s >= recorder.due_s:
+                recorder.hand_over()
+            if flip_s >= self._status_due_s:
+                self._send_status(
+                    flip_s, trial, scene, newest, mask_deg if transmission is not None else None, visibility
+                )
+
+            live.frame += refreshes
+            live.flip_s, live.sample_s, live.gaze_x_deg, live.gaze_y_deg = flip_s, sample_s, gaze_x_deg, gaze_y_deg
+            live.samples, live.late, live.key = samples, late, ""
+            for key in screen.keys():
+                self._press(key)
+            while commands:
+                self._obey(commands.popleft())
+
+    def _while(self, scene: Scene, going_on: Callable[[], bool]) -> Iterator[Scene]:
+        while going_on():
+            yield scene
+
+    def _press(self, key: str) -> None:
+        choice_keys = {choice.key: choice.name for choice in self._prompt.choices} if self._prompt else {}
+        if name := choice_keys.get(key) or COMMAND_KEYS.get(key):
+            self.operator.commands.append(Answer(name))
+        else:
+            self.live.key = key
+
+    def _obey(self, command: Answer) -> None:
+        if self._prompt and command.name != "stop":
+            if command.name in (choice.name for choice in self._prompt.choices):
+                self._answer = command
+        elif command.name in COMMAND_KEYS.values():
+            raise Interruption(command.name)
+
+    def _send_status(
+        self,
+        flip_s: float,
+        trial: int,
+        scene: Scene,
+        newest: tuple[float, float, float],
+        mask_deg: tuple[float, float] | None,
+        visibility: float,
+    ) -> None:
+        self._status_due_s = flip_s + STATUS_INTERVAL_S
+        self._statuses += 1
+        values = {
+            "time_s": flip_s,
+            "trial": trial,
+            "gaze_deg": newest[1:],
+            "target_deg": scene[:2],
+            "mask_deg": mask_deg or (nan, nan),
+            "contrast": scene.contrast,
+            "visibility": visibility,
+            "frames": self.frames,
+            "late_frames": self.late_frames,
+            "lost_frames": self.lost_frames,
+        }
+        self.operator.status(values, self.progress() if self._statuses % STATUSES_A_PROGRESS == 0 else None)

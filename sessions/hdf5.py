@@ -1,0 +1,202 @@
+"""Read and write the session file. docs/session-format.md specifies it."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from sessions.journal import journal_path
+from sessions.session import FRAME_DTYPE, SAMPLE_DTYPE, Correction, Event, Session, SessionInfo, trials_from
+from userfiles.errors import UserError
+from userfiles.output import new_file
+
+FORMAT = "gazefield session"
+FORMAT_VERSION = 1
+GROUP_DTYPES = {"frames": FRAME_DTYPE, "samples": SAMPLE_DTYPE}
+MAX_ROWS = {"frames": 10_000_000, "samples": 40_000_000, "events": 1_000_000, "corrections": 100_000, "mask": 4096}
+MAX_COMPRESSION = 1100  # deflate cannot do better, so a dataset that seems to has lost its data
+CHUNK_ROWS = 16_384
+JSON_FIELDS = ("protocol", "rig", "labels", "software")
+FLAG_FIELDS = ("simulated", "complete")
+COMPRESSION: dict[str, Any] = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+
+
+def read_session(path: str | Path) -> Session:
+    """Read a whole session. Raises UserError if the file is not one, is damaged, or is from a newer release."""
+    path = Path(path)
+    with open_session(path) as file:
+        corrections = _read_corrections(file)
+        info = _read_info(file, corrections)
+        frames, samples = (_read_rows(file, group) for group in GROUP_DTYPES)
+        times_s, kinds, details = (_dataset(file, f"events/{name}") for name in ("time_s", "kind", "detail"))
+        events = tuple(
+            Event(float(time_s), kind, dict(json.loads(detail)))
+            for time_s, kind, detail in zip(times_s[:], kinds.asstr()[:], details.asstr()[:], strict=True)
+        )
+        trials_from(events)  # fails here, rather than in an analysis, if the events are damaged
+        return Session(info, frames, samples, events, _read_mask(file, info), corrections, path)
+
+
+def read_info(path: str | Path) -> SessionInfo:
+    """Read only what describes a session."""
+    with open_session(Path(path)) as file:
+        return _read_info(file, _read_corrections(file))
+
+
+def write_session(path: Path, session: Session) -> None:
+    """Write a session that is in memory to a new file."""
+    with new_file(path) as temporary, h5py.File(temporary, "w") as file:
+        create_groups(file)
+        append_rows(file, "frames", session.frames)
+        append_rows(file, "samples", session.samples)
+        if session.mask:
+            write_mask(file, session.mask.transmission)
+        write_description(file, session.info, session.events, session.corrections)
+
+
+@contextmanager
+def open_session(path: Path) -> Iterator[h5py.File]:
+    """Open a session for reading, and turn whatever its damage raises into one clear error."""
+    if not path.is_file():
+        if journal_path(path).exists():
+            raise UserError(f'{path} is still being recorded, or was interrupted. Run: gazefield recover "{path}"')
+        raise UserError(f"{path}: there is no such session file. Check the name and the folder.")
+    with path.open("rb"):  # a lack of permission is not damage
+        pass
+    if not h5py.is_hdf5(path):
+        raise UserError(f"{path} is not a session: it is not an HDF5 file. Bring tables in with `gazefield import`.")
+    try:
+        with h5py.File(path, "r", locking=False) as file:  # published files never change, so readers need no lock
+            version = file.attrs.get("format_version")
+            if str(file.attrs.get("format")) != FORMAT or version is None:
+                raise UserError(f"{path} is an HDF5 file, but not a gazefield session.")
+            if int(version) > FORMAT_VERSION:
+                raise UserError(
+                    f"{path} has format version {version}, and this gazefield reads up to {FORMAT_VERSION}. "
+                    "Upgrade gazefield to open it."
+                )
+            yield file
+    except UserError:
+        raise
+    except (OSError, KeyError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError) as error:
+        raise UserError(
+            f"{path} is damaged or cut short ({error}). Copy it again from where it was recorded."
+        ) from None
+
+
+def create_groups(file: h5py.File) -> None:
+    for group, dtype in GROUP_DTYPES.items():
+        for name in dtype.names or ():
+            row = dtype[name].shape
+            file.create_dataset(
+                f"{group}/{name}",
+                (0, *row),
+                dtype[name].base,
+                maxshape=(None, *row),
+                chunks=(CHUNK_ROWS, *row),
+                **COMPRESSION,
+            )
+
+
+def append_rows(file: h5py.File, group: str, rows: np.ndarray) -> None:
+    for name in GROUP_DTYPES[group].names or ():
+        dataset = file[group][name]
+        first = len(dataset)
+        dataset.resize(first + len(rows), axis=0)
+        dataset[first:] = rows[name]
+
+
+def write_mask(file: h5py.File, transmission: np.ndarray) -> None:
+    from stimuli.masks import HALF_WIDTH_DEG
+
+    dataset = file.create_dataset("mask/transmission", data=transmission, chunks=(256, 256), **COMPRESSION)
+    dataset.attrs["half_width_deg"] = HALF_WIDTH_DEG
+
+
+def write_description(
+    file: h5py.File, info: SessionInfo, events: Sequence[Event], corrections: Sequence[Correction]
+) -> None:
+    """Write all that is not frames, samples or the mask."""
+    file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
+    for name, value in vars(info).items():
+        if name in JSON_FIELDS:
+            file.attrs[name] = json.dumps(value)
+        elif value is not None:
+            file.attrs[name] = np.uint8(value) if name in FLAG_FIELDS else value  # MATLAB reads booleans as words
+    file["events/time_s"] = np.array([event.time_s for event in events], float)
+    _write_texts(file, "events/kind", [event.kind for event in events])
+    _write_texts(file, "events/detail", [json.dumps(event.detail) for event in events])
+    trials = trials_from(tuple(events))
+    file["trials/number"] = np.array([trial.number for trial in trials], np.int32)
+    _write_texts(file, "trials/status", [trial.status for trial in trials])
+    _write_texts(file, "trials/labels", [json.dumps(trial.labels) for trial in trials])
+    _write_texts(file, "corrections", [])
+    for correction in corrections:
+        append_correction(file, correction)
+
+
+def append_correction(file: h5py.File, correction: Correction) -> None:
+    dataset = file["corrections"]
+    dataset.resize(len(dataset) + 1, axis=0)
+    dataset[-1] = json.dumps(correction._asdict())
+
+
+def _write_texts(file: h5py.File, name: str, texts: list[str]) -> None:
+    file.create_dataset(name, data=np.array(texts, object), dtype=h5py.string_dtype(), maxshape=(None,))
+
+
+def _dataset(file: h5py.File, name: str) -> h5py.Dataset:
+    """A dataset whose claimed size is safe to allocate."""
+    dataset, limit = file[name], MAX_ROWS[name.split("/")[0]]
+    if max(dataset.shape) > limit:
+        raise UserError(f"{file.filename}: {name} has {max(dataset.shape):,} rows, and the limit is {limit:,}.")
+    if dataset.nbytes > MAX_COMPRESSION * dataset.id.get_storage_size() or dataset.external or dataset.is_virtual:
+        raise ValueError(f"{name} lacks its data")
+    return dataset
+
+
+def _read_rows(file: h5py.File, group: str) -> np.recarray:
+    dtype = GROUP_DTYPES[group]
+    datasets = {name: _dataset(file, f"{group}/{name}") for name in dtype.names or ()}
+    count = min(len(dataset) for dataset in datasets.values())
+    for name, dataset in datasets.items():
+        if dataset.shape != (count, *dtype[name].shape):
+            raise ValueError(f"{group}/{name} has shape {dataset.shape} beside {count} rows")
+    rows = np.empty(count, dtype)
+    for name, dataset in datasets.items():
+        rows[name] = dataset[:]
+    return rows.view(np.recarray)
+
+
+def _read_corrections(file: h5py.File) -> tuple[Correction, ...]:
+    return tuple(Correction(**json.loads(text)) for text in _dataset(file, "corrections").asstr()[:])
+
+
+def _read_info(file: h5py.File, corrections: Sequence[Correction]) -> SessionInfo:
+    values: dict[str, Any] = {}
+    for name in (field.name for field in fields(SessionInfo)):
+        if (value := file.attrs.get(name)) is not None:
+            plain = value.item() if isinstance(value, np.generic) else value
+            values[name] = (
+                dict(json.loads(plain)) if name in JSON_FIELDS else bool(plain) if name in FLAG_FIELDS else plain
+            )
+    info = replace(SessionInfo(**values), **{fix.field: fix.new for fix in corrections if fix.field != "note"})
+    if not (1 <= info.frame_rate_hz <= 10_000 and 1 <= info.sample_rate_hz <= 10_000 and 0 <= info.display_lag_s <= 1):
+        raise ValueError("its rates or its display lag are impossible")
+    return info
+
+
+def _read_mask(file: h5py.File, info: SessionInfo) -> Any:
+    if "mask" not in file:
+        return None
+    from stimuli.masks import SIZE, Mask  # loads numba, which most readers can do without
+
+    dataset = _dataset(file, "mask/transmission")
+    if dataset.shape != (SIZE, SIZE) or dataset.dtype != np.uint8:
+        raise ValueError(f"its mask has shape {dataset.shape}")
+    return Mask(info.scotoma, dataset[:])

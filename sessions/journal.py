@@ -1,0 +1,120 @@
+"""The append-only journal that holds a session until its HDF5 file is published.
+
+A record is a header (kind, length, CRC-32) and a payload. Whatever precedes a torn or damaged record is valid.
+"""
+
+import os
+import struct
+import time
+import zlib
+from collections.abc import Iterator
+from enum import IntEnum
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from userfiles.errors import UserError
+from userfiles.output import exists_error
+
+SIGNATURE = b"gazefield journal 1\n"
+SUFFIX = ".journal"
+MAX_RECORD_BYTES = 16_000_000
+SYNC_INTERVAL_S = 0.25
+_HEADER = struct.Struct("<BII")
+
+
+class Kind(IntEnum):
+    INFO = 1
+    MASK = 2
+    FRAMES = 3
+    SAMPLES = 4
+    EVENT = 5
+    COMPLETE = 6
+
+
+def journal_path(session_path: Path) -> Path:
+    return session_path.with_name(session_path.name + SUFFIX)
+
+
+def journal_lock(session_path: Path) -> FileLock:
+    """Held by whoever writes or publishes the journal. The system frees it when that process dies."""
+    return FileLock(session_path.with_name(f".{session_path.name}.lock"), mode=0o600, thread_local=False)
+
+
+def release(lock: FileLock) -> None:
+    lock.release()
+    Path(lock.lock_file).unlink(missing_ok=True)
+
+
+def encode(kind: Kind, payload: bytes | bytearray) -> bytes:
+    return _HEADER.pack(kind, len(payload), zlib.crc32(payload, kind)) + payload
+
+
+class JournalReader:
+    """Iterates over the valid records; afterwards `unread_bytes` says how much followed them."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.unread_bytes = 0
+
+    def __iter__(self) -> Iterator[tuple[Kind, bytes]]:
+        with self._path.open("rb") as file:
+            if not SIGNATURE.startswith(file.read(len(SIGNATURE))):
+                raise UserError(f"{self._path} is not a journal that this version of gazefield can read.")
+            valid_bytes = file.tell()
+            while len(header := file.read(_HEADER.size)) == _HEADER.size:
+                kind, length, checksum = _HEADER.unpack(header)
+                if not Kind.INFO <= kind <= Kind.COMPLETE or length > MAX_RECORD_BYTES:
+                    break
+                payload = file.read(length)
+                if len(payload) < length or zlib.crc32(payload, kind) != checksum:
+                    break
+                valid_bytes = file.tell()
+                yield Kind(kind), payload
+            self.unread_bytes = self._path.stat().st_size - valid_bytes
+
+
+class Journal:
+    """A new journal, which also reserves the session's name."""
+
+    def __init__(self, session_path: Path) -> None:
+        refuse_taken_name(session_path)
+        session_path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.lock = journal_lock(session_path)
+        try:
+            self.lock.acquire(timeout=0)
+        except Timeout:
+            raise UserError(f"Another exam is recording to {session_path}. Choose another name.") from None
+        try:
+            refuse_taken_name(session_path)
+            self._file = open(journal_path(session_path), "xb", buffering=0, opener=_open_private)  # noqa: SIM115
+        except BaseException:
+            release(self.lock)
+            raise
+        self._synced_s = time.monotonic()
+        self._pending = SIGNATURE
+
+    def write(self, records: bytes) -> None:
+        remaining, self._pending = memoryview(self._pending + records), b""
+        while remaining:
+            remaining = remaining[self._file.write(remaining) :]
+        if time.monotonic() - self._synced_s > SYNC_INTERVAL_S:
+            os.fsync(self._file.fileno())
+            self._synced_s = time.monotonic()
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def refuse_taken_name(session_path: Path) -> None:
+    if os.path.lexists(session_path):
+        raise exists_error(session_path)
+    if journal_path(session_path).exists():
+        raise UserError(
+            f"{session_path} is being recorded, or its recording was interrupted. Choose another name; "
+            f'`gazefield recover "{session_path}"` makes an interrupted recording whole.'
+        )
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

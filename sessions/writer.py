@@ -1,0 +1,155 @@
+"""Where a recorder's records go: into the journal, and at the end into the session file.
+
+A real exam writes through a process of its own, so that a slow disk never costs a frame. That process copies its
+standard input to the journal, and publishes the session when the input ends, as it does if the exam is killed.
+"""
+
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+
+from sessions.journal import Journal, journal_path, release
+from userfiles.errors import UserError
+
+MAX_QUEUED_WRITES = 3000  # ten minutes of a disk that does not answer
+PIPE_READ_BYTES = 1 << 20
+
+
+class StorageFault(UserError):
+    """Nothing more can be stored, so the exam must stop."""
+
+
+class Writer:
+    """Writes in this process."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._used = False
+        self._fault: StorageFault | None = None
+        try:
+            self._journal = Journal(path)
+        except OSError as error:
+            raise UserError(
+                f"Cannot record to {path}: {error.strerror}. Choose a folder that you can write to."
+            ) from None
+
+    def write(self, records: bytes) -> None:
+        if self._fault:  # records after a torn one could never be read
+            raise self._fault
+        self._used = True
+        try:
+            self._journal.write(records)
+        except OSError as error:
+            self._fault = self._explain(error)
+            raise self._fault from None
+
+    def finish(self) -> None:
+        """Publish the session, or remove all trace of one that never began."""
+        from sessions.recovery import publish
+
+        try:
+            self._journal.close()
+            if self._used:
+                publish(self._path, self._path)
+            else:
+                journal_path(self._path).unlink()
+        except OSError as error:
+            raise self._explain(error) from None
+        except UserError as error:
+            raise self._fault or error from None
+        finally:
+            release(self._journal.lock)
+        if self._fault:
+            raise StorageFault(
+                f"The disk was full or failed, so the exam stopped. What was recorded is in {self._path}."
+            )
+
+    def _explain(self, error: OSError) -> StorageFault:
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cause = "The disk is full" if is_full else f"The disk failed ({error.strerror or error})"
+        return StorageFault(
+            f"{cause}, so the session cannot be saved. What was recorded is kept in {journal_path(self._path)}. "
+            f'Free some space and run: gazefield recover "{self._path}" (add --out to save it on another disk).'
+        )
+
+
+class WriterProcess:
+    """A `Writer` in another process. `write` only queues."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._queue: SimpleQueue[bytes | None] = SimpleQueue()
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sessions.writer", str(path)], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        if (refusal := self._reply()) != "":
+            self._process.communicate()
+            raise UserError(refusal or "The process that writes the session did not start. Try again.")
+        self._sender = threading.Thread(target=self._send, daemon=True)
+        self._sender.start()
+
+    def write(self, records: bytes) -> None:
+        if not self._sender.is_alive():
+            raise StorageFault("The process that writes the session has stopped.")
+        self._queue.put(records)
+        if self._queue.qsize() > MAX_QUEUED_WRITES:
+            raise StorageFault("The disk has not answered for ten minutes, so the exam stopped. Check the disk.")
+
+    def finish(self) -> None:
+        self._queue.put(None)
+        self._sender.join()
+        reply = self._reply()
+        self._process.wait()
+        if reply is None:
+            from sessions.recovery import recover
+
+            recover(self._path)
+            raise StorageFault(
+                f"The process that writes the session died, so the exam stopped. What was recorded is in {self._path}."
+            )
+        if reply:
+            raise StorageFault(reply)
+
+    def _send(self) -> None:
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin as pipe:
+            while (records := self._queue.get()) is not None:
+                pipe.write(records)
+                pipe.flush()
+
+    def _reply(self) -> str | None:
+        """An error's message, the empty text for success, or None if the process died."""
+        assert self._process.stdout
+        return json.loads(self._process.stdout.readline() or "null")
+
+
+def _serve(path: Path) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the exam, which then sends its last records
+    try:
+        writer = Writer(path)
+        _answer("")
+        with suppress(StorageFault):
+            while records := os.read(sys.stdin.fileno(), PIPE_READ_BYTES):
+                writer.write(records)
+        os.close(sys.stdin.fileno())  # so that the exam stops at once after a fault
+        writer.finish()
+    except UserError as error:
+        _answer(str(error))
+    else:
+        _answer("")
+
+
+def _answer(message: str) -> None:
+    with suppress(OSError):  # the exam may be dead
+        os.write(sys.stdout.fileno(), json.dumps(message).encode() + b"\n")
+
+
+if __name__ == "__main__":
+    _serve(Path(sys.argv[1]))

@@ -1,0 +1,207 @@
+"""The patient's screen: a PsychoPy window that shows scenes."""
+
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from calibration.geometry import FlatScreen
+from calibration.luminance import TOP_LEVEL, Background
+from calibration.rig import ScreenSettings
+from stimuli.masks import Mask
+from stimuli.scene import Scene
+from stimuli.window import open_window
+from userfiles.errors import UserError
+
+TEXT_CONTRAST = 3.0  # legible, and too dim to change the eye's adaptation
+PATCH_SHARE = 0.08  # of the screen's height
+REFRESH_FRAMES = 60
+VSYNC_AGREEMENT = 0.05
+KEY_NAMES = {"enter": "return"}
+
+
+class Refresh(NamedTuple):
+    """How fast flips follow each other, and whether a refresh is what holds them back."""
+
+    rate_hz: float
+    vsync: bool
+
+
+class Display:
+    """A `stimuli.scene.Screen`. With `window_px` it shows the rig's whole screen, scaled, in a window."""
+
+    def __init__(
+        self,
+        screen: ScreenSettings,
+        background: Background,
+        mask: Mask | None = None,
+        window_px: tuple[int, int] | None = None,
+    ) -> None:
+        self.window = open_window(screen, window_px, background.level)
+        # These need the window's OpenGL context.
+        from pyglet import gl
+
+        from stimuli.painter import TargetPainter
+
+        width_px, height_px = (int(size) for size in self.window.frameBufferSize)
+        if window_px is None and (width_px, height_px) != (screen.width_px, screen.height_px):
+            self.close()
+            raise UserError(
+                f"Screen {screen.index} has {width_px} x {height_px} pixels, but the rig file says {screen.width_px} x "
+                f"{screen.height_px}. Set the screen to that size at 100% scaling, or correct the rig file."
+            )
+        self.geometry = FlatScreen.of(screen, (width_px, height_px))
+        self.on_focus: Callable[[bool], None] = lambda focused: None
+        self._gl = gl
+        self._background = background
+        self._period_s = 1 / screen.refresh_hz
+        self._painter = TargetPainter(self.geometry, background, mask)
+        self._keys: list[str] = []
+        self._serviced = False
+        self._mouse_px = (np.nan, np.nan)
+        self._text_stimulus = lru_cache(maxsize=8)(self._new_text_stimulus)
+        self._picture: Any = None
+        self._listen()
+        self._set_clear_level(background.level)
+        self._warm_up()
+
+    def draw(self, scene: Scene, mask_deg: tuple[float, float] | None = None) -> None:
+        if scene.anchor:
+            self._painter.paint(scene.anchor, mask_deg)
+        if scene.contrast > 0:
+            self._painter.paint(scene, mask_deg)
+        if scene.text:
+            self._draw_stimulus(self._text_stimulus(scene.text))
+
+    def draw_picture(self, rgb: np.ndarray) -> None:
+        from PIL import Image
+        from psychopy.visual import ImageStim
+
+        self._painter.unbind()
+        self._picture = self._picture or ImageStim(self.window, autoLog=False)
+        self._picture.image = Image.fromarray(rgb)
+        self._picture.size = np.array(rgb.shape[1::-1]) * 0.5 * self.window.size[1] / rgb.shape[0]
+        self._draw_stimulus(self._picture)
+
+    def draw_patch(self, lit: bool) -> None:
+        """A white or black square for a photodiode, in the top left corner."""
+        gl = self._gl
+        side_px = round(PATCH_SHARE * self.geometry.height_px)
+        gl.glEnable(gl.GL_SCISSOR_TEST)
+        gl.glScissor(0, self.geometry.height_px - side_px, side_px, side_px)
+        self._set_clear_level(TOP_LEVEL if lit else 0)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        self._set_clear_level(self._background.level)
+        gl.glDisable(gl.GL_SCISSOR_TEST)
+
+    def flip(self) -> None:
+        # Window.flip does much else on the way. Finishing a write to the next buffer is what waits for the refresh.
+        self.window.backend.swapBuffers()
+        self._gl.glClear(self._gl.GL_COLOR_BUFFER_BIT)
+        self._gl.glFinish()
+        self._serviced = True
+
+    def keys(self) -> list[str]:
+        if not self._serviced:
+            self.window.winHandle.dispatch_events()
+        self._serviced = False
+        keys, self._keys = self._keys, []
+        return keys
+
+    def mouse_deg(self) -> tuple[float, float]:
+        """Where the pointer is; NaN while it is outside the window."""
+        x_deg, y_deg = self.geometry.to_deg(*self._mouse_px)
+        return float(x_deg), float(y_deg)
+
+    def pixels(self) -> np.ndarray:
+        """The grey levels drawn since the last flip, top row first."""
+        gl = self._gl
+        rgba = np.empty((self.geometry.height_px, self.geometry.width_px, 4), np.uint8)
+        gl.glReadBuffer(gl.GL_BACK)
+        gl.glReadPixels(0, 0, rgba.shape[1], rgba.shape[0], gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, rgba.ctypes.data)
+        return rgba[::-1, :, 1]
+
+    def measure_refresh(self) -> Refresh:
+        """Time flips of a masked target. Under vsync, idling for part of each frame does not slow them."""
+        busy_s, idling_s = (self._flip_interval_s(idle_s) for idle_s in (0.0, 0.4 * self._period_s))
+        return Refresh(1 / busy_s, abs(idling_s / busy_s - 1) < VSYNC_AGREEMENT)
+
+    def stop_vsync(self) -> None:
+        self.window.winHandle.set_vsync(False)
+
+    def renderer(self) -> str:
+        return str(self._gl.gl_info.get_renderer())
+
+    def close(self) -> None:
+        self.window.close()
+
+    def _flip_interval_s(self, idle_s: float) -> float:
+        flips_s = []
+        for _ in range(REFRESH_FRAMES):
+            time.sleep(idle_s)
+            self.draw(Scene(0.0, 0.0, 1e-6), (0.0, 0.0))
+            self.flip()
+            flips_s.append(time.perf_counter())
+        return float(np.median(np.diff(flips_s)))
+
+    def _warm_up(self) -> None:
+        """Drivers compile a shader at its first use."""
+        self.flip()
+        self.draw(Scene(0.0, 0.0, 1e-6), (0.0, 0.0))
+        self.flip()
+
+    def _set_clear_level(self, level: int) -> None:
+        self._gl.glClearColor(*(level / TOP_LEVEL,) * 3, 1.0)
+
+    def _draw_stimulus(self, stimulus: Any) -> None:
+        self._painter.unbind()
+        stimulus.draw()
+        self._painter.bind()
+
+    def _new_text_stimulus(self, text: str) -> Any:
+        from psychopy.visual import TextStim
+
+        self._painter.unbind()
+        width_px, height_px = self.window.size
+        level = int(self._background.level_for(np.array(TEXT_CONTRAST)))
+        return TextStim(
+            self.window,
+            text,
+            height=height_px / 22,
+            wrapWidth=0.85 * width_px,
+            color=(level,) * 3,
+            colorSpace="rgb255",
+            autoLog=False,
+        )
+
+    def _listen(self) -> None:
+        from pyglet.window import key
+
+        def on_key_press(symbol: int, modifiers: int) -> bool:
+            name = key.symbol_string(symbol).lower().removeprefix("num_").lstrip("_")
+            is_interrupt = name == "c" and modifiers & key.MOD_CTRL
+            self._keys.append("escape" if is_interrupt else KEY_NAMES.get(name, name))
+            return True
+
+        def on_close() -> bool:
+            self._keys.append("escape")
+            return True
+
+        def on_mouse_motion(x: int, y: int, *_: int) -> bool:
+            scale = self.geometry.width_px / self.window.winHandle.width  # 2 on a Retina screen
+            self._mouse_px = (x * scale - self.geometry.width_px / 2, y * scale - self.geometry.height_px / 2)
+            return True
+
+        def on_mouse_leave(*_: int) -> None:
+            self._mouse_px = (np.nan, np.nan)
+
+        self.window.winHandle.push_handlers(
+            on_key_press,
+            on_close,
+            on_mouse_motion,
+            on_mouse_leave,
+            on_activate=lambda: self.on_focus(True),
+            on_deactivate=lambda: self.on_focus(False),
+        )

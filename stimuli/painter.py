@@ -1,0 +1,141 @@
+"""Draws a target through the mask with one shader, in the OpenGL context of the open window."""
+
+import ctypes
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+from psychopy.tools import gltools
+from pyglet import gl
+
+from calibration.geometry import FlatScreen, direction
+from calibration.luminance import Background
+from stimuli.masks import HALF_WIDTH_DEG, Mask
+from stimuli.scene import Scene
+
+LEVEL_COUNT = 4096
+CROSS_BAR_SHARE = 1 / 16  # of the cross's size
+MIN_CROSS_BAR_DEG = 0.25
+MASK_UNIT, LEVELS_UNIT = 2, 3  # PsychoPy's own stimuli use texture units 0 and 1
+
+
+class TargetPainter:
+    def __init__(self, screen: FlatScreen, background: Background, mask: Mask | None) -> None:
+        self._screen = screen
+        self._max_contrast = background.max_contrast
+        self._values = np.zeros(16, np.float32)
+        self._values_pointer = self._values.ctypes.data_as(ctypes.POINTER(gl.GLfloat))
+        self._program = _link_program()
+        self._values_location = self._location("u")
+
+        gl.glUseProgram(self._program)
+        gl.glUniform2f(self._location("half_size_px"), screen.width_px / 2, screen.height_px / 2)
+        gl.glUniform2f(self._location("eye"), screen.distance_px, screen.pixel_aspect)
+        gl.glUniform1f(self._location("mask_width_deg"), 2 * HALF_WIDTH_DEG)
+        gl.glUniform1f(self._location("level_count"), LEVEL_COUNT)
+        gl.glUniform1i(self._location("mask"), MASK_UNIT)
+        gl.glUniform1i(self._location("levels"), LEVELS_UNIT)
+
+        clear = np.full((4, 4), 255, np.uint8)
+        texels = np.ascontiguousarray(mask.transmission) if mask else clear
+        _new_texture(MASK_UNIT, gl.GL_TEXTURE_2D)
+        gl.glTexImage2D(
+            gl.GL_TEXTURE_2D, 0, gl.GL_R8, *texels.shape, 0, gl.GL_RED, gl.GL_UNSIGNED_BYTE, texels.ctypes.data
+        )
+        levels = background.level_for(np.linspace(0, 1, LEVEL_COUNT) ** 2 * background.max_contrast).astype(np.float32)
+        _new_texture(LEVELS_UNIT, gl.GL_TEXTURE_1D)
+        gl.glTexImage1D(gl.GL_TEXTURE_1D, 0, gl.GL_R32F, LEVEL_COUNT, 0, gl.GL_RED, gl.GL_FLOAT, levels.ctypes.data)
+        gl.glActiveTexture(gl.GL_TEXTURE0)
+
+        corners = np.array([-1, -1, 1, -1, -1, 1, 1, 1], np.float32)
+        self._corners = gl.GLuint()
+        gl.glGenBuffers(1, ctypes.byref(self._corners))
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._corners)
+        gl.glBufferData(gl.GL_ARRAY_BUFFER, corners.nbytes, corners.ctypes.data, gl.GL_STATIC_DRAW)
+        self.bind()
+
+    def bind(self) -> None:
+        """Set the state that `paint` relies on. It stays set from frame to frame."""
+        gl.glUseProgram(self._program)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._corners)
+        gl.glEnableVertexAttribArray(0)
+        gl.glVertexAttribPointer(0, 2, gl.GL_FLOAT, gl.GL_FALSE, 0, None)
+        for capability in (gl.GL_BLEND, gl.GL_DITHER, gl.GL_DEPTH_TEST, gl.GL_SCISSOR_TEST, gl.GL_POLYGON_SMOOTH):
+            gl.glDisable(capability)
+
+    def unbind(self) -> None:
+        """Leave the state that PsychoPy's stimuli expect."""
+        gl.glUseProgram(0)
+        gl.glDisableVertexAttribArray(0)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, 0)
+        gl.glEnable(gl.GL_BLEND)
+
+    def paint(self, scene: Scene, mask_deg: tuple[float, float] | None) -> None:
+        mask_x_deg, mask_y_deg = mask_deg or (0.0, 0.0)
+        _fill_values(
+            self._values,
+            scene.x_deg,
+            scene.y_deg,
+            scene.diameter_deg / 2,
+            max(scene.diameter_deg * CROSS_BAR_SHARE, MIN_CROSS_BAR_DEG) / 2 if scene.cross else 0.0,
+            min(scene.contrast / self._max_contrast, 1.0),
+            mask_x_deg,
+            mask_y_deg,
+            1.0 if mask_deg else 0.0,
+            self._screen.distance_px,
+            self._screen.pixel_aspect,
+        )
+        gl.glUniform4fv(self._values_location, 4, self._values_pointer)
+        gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+
+    def _location(self, name: str) -> int:
+        return gl.glGetUniformLocation(self._program, name.encode())
+
+
+# The signature makes whole numbers convert, where they would otherwise compile a second version mid-trial.
+@njit("void(f4[::1], f8, f8, f8, f8, f8, f8, f8, f8, f8, f8)", cache=True)
+def _fill_values(
+    values: np.ndarray,
+    x_deg: float,
+    y_deg: float,
+    radius_deg: float,
+    bar_deg: float,
+    share: float,
+    mask_x_deg: float,
+    mask_y_deg: float,
+    masked: float,
+    distance_px: float,
+    pixel_aspect: float,
+) -> None:
+    """Four vectors for the shader: the quad and its contrast, the target, the mask, the cross's bars."""
+    x, y, z = direction(x_deg, y_deg)
+    # A flat screen stretches the target most along its meridian, on the side away from the centre.
+    eccentricity = np.arccos(min(z, 1.0))
+    outer = min(eccentricity + np.radians(radius_deg + bar_deg), 1.5)
+    half_quad_px = distance_px * (np.tan(outer) - np.tan(eccentricity)) * 1.1 + 2
+    values[0], values[1] = distance_px * x / z, distance_px * y / z / pixel_aspect
+    values[2], values[3] = half_quad_px, share
+    values[4], values[5], values[6], values[7] = x, y, z, radius_deg
+    values[8], values[9], values[10] = direction(mask_x_deg, mask_y_deg)
+    values[11], values[12] = masked, bar_deg
+
+
+def _link_program() -> int:
+    program = gltools.createProgram()
+    for suffix, kind in (("vert", gl.GL_VERTEX_SHADER), ("frag", gl.GL_FRAGMENT_SHADER)):
+        source = Path(__file__).with_name(f"target.{suffix}").read_text(encoding="utf-8")
+        gltools.attachShader(program, gltools.compileShader(source, kind))
+    gl.glBindAttribLocation(program, 0, b"corner")
+    gltools.linkProgram(program)
+    return program
+
+
+def _new_texture(unit: int, kind: int) -> None:
+    texture = gl.GLuint()
+    gl.glGenTextures(1, ctypes.byref(texture))
+    gl.glActiveTexture(gl.GL_TEXTURE0 + unit)
+    gl.glBindTexture(kind, texture)
+    for parameter in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
+        gl.glTexParameteri(kind, parameter, gl.GL_LINEAR)
+    for parameter in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
+        gl.glTexParameteri(kind, parameter, gl.GL_CLAMP_TO_EDGE)
