@@ -1,5 +1,6 @@
 """The course of an exam: calibration, instructions, practice, trials, and what the operator's commands do."""
 
+from app.calibrating.procedure import Calibrator
 from app.exam.operator import Choice, Interruption, Prompt
 from app.exam.plan import Plan
 from app.exam.stage import Stage
@@ -146,13 +147,6 @@ class Procedure:
         self._stage.operator.phase(name, trial, self._task.progress())
 
 
-def _make_calibrator(plan: Plan, stage: Stage):  # type: ignore[no-untyped-def]
-    try:
-        from app.calibrating.procedure import Calibrator
-    except ImportError:
-        from types import SimpleNamespace
-
-        return SimpleNamespace(
-            number=0, calibrate=lambda: stage.tracker.calibrate(stage.screen) is not None and not stage.start_tracker()
-        )
-    return Calibrator(stage, plan.request.cross_targets)
+def _make_calibrator(plan: Plan, stage: Stage) -> Calibrator:
+    earlier = plan.earlier.events_of("calibration") if plan.earlier else []
+    return Calibrator(stage, plan.request.cross_targets, sum(event.detail["accepted"] for event in earlier))

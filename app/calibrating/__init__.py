@@ -1,0 +1,1 @@
+"""Calibration of gaze, in the exam, and of the screen, before it."""

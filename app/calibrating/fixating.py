@@ -1,0 +1,73 @@
+"""Lead the eye to a target, and measure where the tracker says that it rests."""
+
+from collections.abc import Iterator
+from math import cos, dist, isnan, pi
+
+import numpy as np
+
+from app.exam.stage import Stage
+from calibration.validation import WINDOW_S, WINDOW_STEP_S, Fixation, PointScore, Position, data_loss, fixation_from
+from stimuli.scene import Scene
+from tracker.interface import NO_SAMPLES, TIME_S, X_DEG, Y_DEG
+
+GLIDE_DEG_S = 20.0
+SETTLE_S = 0.5  # for the saccade to the target, and the one that corrects it
+PATIENCE_S = 4.0
+SAMPLE_DELAY_S = 0.02  # a window is scored once its last samples have had time to arrive
+FOUND_DEG = 3.0
+
+
+def glide(stage: Stage, target: Scene, start_deg: Position, end_deg: Position) -> None:
+    """Move the target smoothly: after a jump, someone with field loss may never find it."""
+    frames = round(dist(start_deg, end_deg) / GLIDE_DEG_S * stage.rate_hz)
+
+    def scenes() -> Iterator[Scene]:
+        while stage.live.frame < frames:
+            share = (1 - cos(pi * stage.live.frame / frames)) / 2
+            x_deg, y_deg = (start + share * (end - start) for start, end in zip(start_deg, end_deg, strict=True))
+            yield target._replace(x_deg=x_deg, y_deg=y_deg)
+
+    stage.play(scenes())
+
+
+def measure_point(stage: Stage, target: Scene, number: int, target_deg: Position) -> PointScore:
+    """Show the target until the eye has rested for half a second, and score that rest.
+
+    The first steady rest counts, never the most accurate one, which would flatter the calibration. A rest far off may
+    be an eye that has not found the target yet, so it counts only when patience ends, as does unsteady gaze.
+    """
+    if stage.tracker_fault:  # it came during a prompt
+        raise stage.tracker_fault
+    scene = target._replace(x_deg=target_deg[0], y_deg=target_deg[1])
+    rate_hz, start_s = stage.tracker.rate_hz, stage.clock.now() + SETTLE_S
+    samples = NO_SAMPLES
+    fixations = []
+    for window_s in start_s + np.arange(0, PATIENCE_S - SETTLE_S - WINDOW_S, WINDOW_STEP_S):
+        samples = np.concatenate([samples, *_watch(stage, scene, window_s + WINDOW_S + SAMPLE_DELAY_S)])
+        times_s, gaze_deg = samples[:, TIME_S], samples[:, [X_DEG, Y_DEG]]
+        fixations.append(fixation := fixation_from(window_s, times_s, gaze_deg, rate_hz))
+        if fixation.steady and dist(fixation.gaze_deg, target_deg) < FOUND_DEG:
+            break
+    else:
+        fixation = _most_telling(fixations)
+    return PointScore(number, target_deg, fixation, data_loss(start_s, window_s + WINDOW_S, times_s, gaze_deg, rate_hz))
+
+
+def _watch(stage: Stage, scene: Scene, until_s: float) -> list[np.ndarray]:
+    blocks = []
+
+    def scenes() -> Iterator[Scene]:
+        while stage.clock.now() < until_s:
+            yield scene
+            blocks.append(stage.live.samples)
+
+    stage.play(scenes())
+    return blocks
+
+
+def _most_telling(fixations: list[Fixation]) -> Fixation:
+    """The last steady rest, or else the least unsteady."""
+    if steady := [fixation for fixation in fixations if fixation.steady]:
+        return steady[-1]
+    tracked = [fixation for fixation in fixations if not isnan(fixation.spread_deg)]
+    return min(tracked, key=lambda fixation: fixation.spread_deg, default=Fixation())

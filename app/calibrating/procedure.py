@@ -1,0 +1,159 @@
+"""The course of a gaze calibration: the tracker's own, our validation, the operator's decision, and drift checks."""
+
+from dataclasses import replace
+from math import dist, nan
+from typing import Any
+
+from app.calibrating import prompts
+from app.calibrating.fixating import glide, measure_point
+from app.exam.operator import Answer, Prompt
+from app.exam.stage import Stage
+from calibration.validation import (
+    CENTRE,
+    MEAN_LIMIT_DEG,
+    PointScore,
+    Position,
+    Validation,
+    has_drifted,
+    validation_targets_deg,
+)
+from stimuli.calibration_targets import CROSS, DOT
+from stimuli.scene import Scene
+
+ROUTE = (CENTRE, 2, 3, 6, 9, 8, 7, 4, 1)  # each point is beside the one before
+LEAD_IN_S = 0.6  # to find the target before it moves
+UNATTENDED_CALIBRATIONS = 3
+UNATTENDED_ATTEMPTS_A_POINT = 3
+MAX_REASON_CHARACTERS = 500
+
+
+class Calibrator:
+    """`number` is the calibration in force: 0 for none, then counted on from those of a resumed session."""
+
+    def __init__(self, stage: Stage, cross_targets: bool = False, earlier_count: int = 0) -> None:
+        self.number = 0
+        self._stage = stage
+        self._cross_targets = cross_targets
+        self._count = earlier_count
+        self._targets_deg = validation_targets_deg(stage.rig)
+        self._validation = Validation()
+        self._tracker_said: dict[str, Any] | None = None
+        self._reference_deg: Position = (nan, nan)  # gaze on the central target, as last accepted
+
+    def calibrate(self) -> bool:
+        """Calibrate and validate until a result is accepted. False if cancelled or, with nobody attending, hopeless."""
+        self.number = attempts = 0
+        while self._stage.operator.attended or attempts < UNATTENDED_CALIBRATIONS:
+            attempts += 1
+            self._validation, self._tracker_said = Validation(), None
+            answer = Answer("cancel")  # if a command or a fault cuts it short
+            try:
+                answer = self._attempt()
+            finally:
+                self._conclude(answer)
+            if self.number or answer.name == "cancel":
+                break
+            self._cross_targets ^= answer.name == "targets"
+        return bool(self.number)
+
+    def check_drift(self) -> bool:
+        """Measure gaze on a central target. False means that the tracker must be calibrated again."""
+        outcome = "retry"
+        while outcome == "retry":
+            score = self._look_at_centre()
+            if has_drifted(score, self._reference_deg):  # one glance away is not drift
+                score = self._look_at_centre()
+            passed = not has_drifted(score, self._reference_deg)
+            drift_deg = dist(score.fixation.gaze_deg, self._reference_deg)
+            detail = {**score.detail(), "drift_deg": drift_deg, "limit_deg": MEAN_LIMIT_DEG, "passed": passed}
+            answer = Answer("cancelled")
+            try:
+                answer = Answer("passed") if passed else self._ask(prompts.drift_prompt(detail))
+            finally:
+                outcome, reason = ("overridden", answer.text) if answer.name == "override" else (answer.name, "")
+                self._stage.log(
+                    "drift_check", calibration=self.number, outcome=outcome, override_reason=reason, **detail
+                )
+        if outcome == "overridden":
+            self._reference_deg = score.fixation.gaze_deg
+        return outcome != "recalibrate"
+
+    @property
+    def _target(self) -> Scene:
+        return CROSS if self._cross_targets else DOT
+
+    def _attempt(self) -> Answer:
+        """One calibration by the tracker, then as many validations of it as the operator wants."""
+        stage = self._stage
+        self._tracker_said = stage.tracker.calibrate(stage.screen, cross_targets=self._cross_targets)
+        if self._tracker_said is None:
+            return Answer("cancel")
+        stage.start_tracker()
+        self._measure(ROUTE)
+        while True:
+            answer = self._ask(prompts.validation_prompt(self._validation, self._cross_targets, self._advice()))
+            if answer.name == "validate":
+                self._log("rejected")
+                self._validation = Validation()
+                self._measure(ROUTE)
+            elif answer.name.startswith(prompts.REDO):
+                self._measure((int(answer.name.removeprefix(prompts.REDO)),))
+            else:
+                return answer
+
+    def _measure(self, numbers: tuple[int, ...]) -> None:
+        self._stage.hold(self._target, LEAD_IN_S)
+        position_deg = self._targets_deg[CENTRE]
+        for number in numbers:
+            glide(self._stage, self._target, position_deg, self._targets_deg[number])
+            position_deg = self._targets_deg[number]
+            score = measure_point(self._stage, self._target, number, position_deg)
+            if earlier := self._validation.point(number):
+                score = replace(score, attempts=earlier.attempts + 1)
+            self._validation = self._validation.with_point(score)
+
+    def _look_at_centre(self) -> PointScore:
+        return measure_point(self._stage, self._target, CENTRE, self._targets_deg[CENTRE])
+
+    def _advice(self) -> str:
+        """The default choice. A few bad points are more likely lapses than a bad calibration."""
+        validation = self._validation
+        if not validation.problem:
+            return "accept"
+        bad = [point for point in validation.points if point.number in validation.bad_points]
+        if 0 < len(bad) < len(ROUTE) / 2 and bad[0].attempts < UNATTENDED_ATTEMPTS_A_POINT:
+            return f"{prompts.REDO}{bad[0].number}"
+        return "recalibrate"
+
+    def _ask(self, prompt: Prompt) -> Answer:
+        """An override comes back with its reason: the one typed with it, or else one from a list."""
+        while (answer := self._stage.ask(prompt)).name == "override":
+            if not (reason := answer.text.strip()):
+                chosen = self._stage.ask(prompts.REASON_PROMPT).name
+                reason = next((stock.label for stock in prompts.STOCK_REASONS if stock.name == chosen), "")
+            if reason:
+                return Answer("override", reason[:MAX_REASON_CHARACTERS])
+        return answer
+
+    def _conclude(self, answer: Answer) -> None:
+        outcomes = {"accept": "accepted", "override": "overridden", "cancel": "cancelled"}
+        if answer.name in ("accept", "override"):
+            self.number = self._count = self._count + 1
+            centre = self._validation.point(CENTRE)
+            assert centre
+            self._reference_deg = centre.fixation.gaze_deg
+        self._log(outcomes.get(answer.name, "rejected"), answer.text if answer.name == "override" else "")
+        if not self._stage.operator.attended and answer.name != "cancel":
+            self._stage.operator.notice(prompts.verdict(self._validation))
+
+    def _log(self, outcome: str, override_reason: str = "") -> None:
+        self._stage.log(
+            "calibration",
+            number=self.number,
+            accepted=bool(self.number),
+            outcome=outcome,
+            override_reason=override_reason,
+            cross_targets=self._cross_targets,
+            tracker_said=self._tracker_said,
+            **self._validation.detail(),
+        )

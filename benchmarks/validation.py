@@ -1,0 +1,55 @@
+"""Does the validation measure an injected error, and can simulated people with field loss get through it?"""
+
+import argparse
+
+import numpy as np
+
+from app.calibrating.procedure import Calibrator
+from app.checks.bare_stage import bare_stage
+from calibration.rig import paper_rig
+from stimuli.scene import NoScreen
+from tracker.clock import VirtualClock
+from tracker.mock import MockSettings, MockTracker
+from tracker.observer import make_observer
+
+DRIFT_CHECKS = 5
+
+
+def calibrate(seed: int, error_deg: float, defect: str | None) -> tuple[float, float, bool, float, float, float]:
+    """The first validation's mean error, that of its mean offset, the outcome, its time, and the drift checks'."""
+    offset = error_deg * np.exp(2j * np.pi * np.random.default_rng(seed).random())
+    clock, events = VirtualClock(), []
+    observer = make_observer(seed, defect=defect, calibration_error_deg=0)
+    settings = MockSettings(offsets_deg=[(offset.real, offset.imag)])
+    stage = bare_stage(paper_rig(), NoScreen(), MockTracker(observer, clock, print, seed, settings), clock)
+    stage.log = lambda kind, **detail: events.append(detail)
+    calibrator = Calibrator(stage)
+    accepted = calibrator.calibrate()
+    took_s = clock.now()
+    offsets_deg = [np.subtract(point["gaze_deg"], point["target_deg"]) for point in events[0]["points"]]
+    miss_deg = abs(complex(*np.nanmean(offsets_deg, axis=0)) - offset)
+    alarms = np.mean([not calibrator.check_drift() for _ in range(DRIFT_CHECKS)]) if accepted else np.nan
+    return events[0]["mean_error_deg"], miss_deg, accepted, took_s, alarms, (clock.now() - took_s) / DRIFT_CHECKS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--observers", type=int, default=30)
+    seeds = range(parser.parse_args().observers)
+    cases = [(error_deg, None) for error_deg in (0, 0.5, 1, 2, 4)]
+    cases += [(0.5, defect) for defect in ("hemifield", "peripheral", "central")]
+    print("defect      injected  measured (SD)  offset missed by  accepted  median s  drift alarms  drift check s")
+    for error_deg, defect in cases:
+        mean_deg, miss_deg, accepted, took_s, alarms, check_s = np.array(
+            [calibrate(seed, error_deg, defect) for seed in seeds]
+        ).T
+        passed = accepted > 0
+        drift = f"{alarms[passed].mean():12.0%}  {np.median(check_s[passed]):13.1f}" if passed.any() else ""
+        print(
+            f"{defect or 'none':10}  {error_deg:7.1f}°  {mean_deg.mean():5.2f}° ({mean_deg.std():.2f})  "
+            f"{miss_deg.mean():15.2f}°  {passed.mean():8.0%}  {np.median(took_s):8.0f}  {drift}"
+        )
+
+
+if __name__ == "__main__":
+    main()
