@@ -5,21 +5,18 @@ import time
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from stimuli.walk import bounded_path_deg, jump_frames, wander_deg
 from tracker.observer import make_observer
 
 FRAME_MS = 4
 JUMP_FRAMES = 2000 // FRAME_MS
-BOUNDS_DEG = np.array([23.0, 13.0])
 
 
 def walk_deg(seconds: float, jumps: bool, seed: int) -> np.ndarray:
     """The paper's target, one position a frame."""
-    random = np.random.default_rng(seed)
-    velocity = gaussian_filter1d(random.normal(size=(round(seconds * 1000 / FRAME_MS), 2)), 36 / FRAME_MS, axis=0)
-    steps = velocity / velocity.std(axis=0) * (11.7, 5.7) * FRAME_MS / 1000
-    if jumps:
-        steps[JUMP_FRAMES::JUMP_FRAMES] = random.normal(0, (12, 7), steps[JUMP_FRAMES::JUMP_FRAMES].shape)
-    return np.abs((steps.cumsum(axis=0) - BOUNDS_DEG) % (4 * BOUNDS_DEG) - 2 * BOUNDS_DEG) - BOUNDS_DEG
+    random, rate_hz = np.random.default_rng(seed), 1000 / FRAME_MS
+    jump_at = jump_frames(random, seconds, rate_hz, (2, 2)) if jumps else np.empty(0, int)
+    return bounded_path_deg(random, wander_deg(random, seconds, rate_hz), jump_at, (23, 13))
 
 
 def watch(observer, target_deg: np.ndarray, contrast: float | np.ndarray = 0.5, start_s: float = 0.0) -> np.ndarray:

@@ -91,14 +91,14 @@ def test_central_loss_teaches_eccentric_viewing():
     assert np.hypot(*np.median((path - gaze)[60 * SECOND :], axis=0)) > 4
 
 
-def test_with_hemianopia_the_search_starts_toward_the_blind_side():
-    first_steps = []
-    for seed in range(30):
-        observer = make_observer(seed, defect="hemifield", blind_side_bias=1, **STEADY)
-        contrast = np.where(np.arange(22 * SECOND) < 19 * SECOND, 0.5, 0)
-        found = saccades(watch(observer, 0.5 * walk_deg(22, False, seed), contrast))
-        first_steps.append(found[(found.start_ms > 19_000) & (np.abs(found.step_deg) > 4)].step_deg[0].real)
-    assert np.mean(np.array(first_steps) > 0) > 0.7
+@pytest.mark.parametrize(("defect", "blind_side"), [("hemifield", 1), ("hemifield-left", -1)])
+def test_with_hemianopia_the_search_leans_to_the_blind_side(defect, blind_side):
+    contrast = np.where(np.arange(33 * SECOND) < 30 * SECOND, 0.5, 0)
+    searching_x_deg = [
+        watch(make_observer(seed, defect=defect, **STEADY), walk_deg(33, False, seed) / 2, contrast)[-2000:, 0]
+        for seed in range(20)
+    ]
+    assert blind_side * np.mean(searching_x_deg) > 2
 
 
 def test_a_partial_defect_hides_only_the_faint_target():

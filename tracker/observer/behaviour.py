@@ -16,6 +16,7 @@ MAX_ECCENTRIC_DEG = 10.0
 MOVING_AIM_SCATTER_DEG = 0.4
 FLASH_INTERVAL_S = 1.5
 FIRST_WAIT_S = 2.0
+HEMIFIELD_SIDEDNESS = 0.5  # about what the mean direction's length comes to when half the field is lost
 DRIFT_TURNS_PER_S = 10.0
 BLINK_S, LID_CLOSING_S, LID_OPENING_S = 0.095, 0.025, 0.05
 _NEARBY, _CENTRE, _SWEEP = float(Search.NEARBY), float(Search.CENTRE), float(Search.SWEEP)
@@ -127,9 +128,9 @@ def _search_goal(me: State) -> complex:
     if me.has_home and me.searches % 12 < 4:
         return me.home
     step = me.search_step_deg * scatter(me)
-    blind_side = -me.seeing_side * abs(me.seeing_side) / (abs(me.seeing_side) ** 2 + 0.5)
-    if uniform(me) < me.blind_side_bias * abs(blind_side) / math.sqrt(me.searches):
-        goal = me.eye + blind_side * me.search_step_deg * 1.5 + 0.3 * step
+    one_sidedness = min(1.0, abs(me.seeing_side) / HEMIFIELD_SIDEDNESS)
+    if uniform(me) < me.blind_side_bias * one_sidedness**2 / math.sqrt(me.searches):
+        goal = me.eye - me.seeing_side / abs(me.seeing_side) * me.search_step_deg + 0.3 * step
     elif me.search == _NEARBY and me.searches < 8:
         goal = me.percept + step * 0.4 * math.sqrt(me.searches)
     elif me.search == _CENTRE:

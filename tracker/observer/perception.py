@@ -15,8 +15,8 @@ PERSISTENCE_S = 0.15  # a target that returns sooner, and near, was never lost
 FLASH_S = 0.3  # threshold noise holds this long, so that a flash gets one chance
 MOVING_NOISE_DB = 1.5
 MOTION_STAGE_S = 0.045
-SEEING_SIDE_MEMORY_S = 15.0
-MIN_LATENCY_S = 0.15
+SEEING_SIDE_MEMORY_S = 8.0
+MIN_LATENCY_S = 0.145
 
 
 @njit(cache=True)
@@ -61,7 +61,8 @@ def notice(me: State, now_s: float, step_s: float, target: complex, above_db: fl
         me.home = target
     me.percept, me.seen_s, me.searches = target, now_s, 0
     me.search_at_s = now_s + me.patience_s
-    me.seeing_side += (target - me.eye - me.seeing_side) * step_s / SEEING_SIDE_MEMORY_S
+    side = (target - me.eye) / (abs(target - me.eye) + 0.1)
+    me.seeing_side += (side - me.seeing_side) * step_s / SEEING_SIDE_MEMORY_S
 
     goal = target - eccentric_locus(me)
     if me.answer_at_s < NEVER:
@@ -78,7 +79,8 @@ def notice(me: State, now_s: float, step_s: float, target: complex, above_db: fl
 def _plan_answer(me: State, now_s: float, eccentricity_deg: float, above_db: float) -> None:
     """A target has appeared. Far and faint ones take longer to answer."""
     latency_s = me.latency_s * (1 + 0.019 * (min(eccentricity_deg, 30.0) - 10)) + 0.08 * math.exp(-above_db / 4)
-    at_s = now_s + max(MIN_LATENCY_S, latency_s * math.exp(me.latency_spread * scatter(me).real))
+    deciding_s = max(0.02, latency_s - MIN_LATENCY_S) * math.exp(me.latency_spread * scatter(me).real)
+    at_s = now_s + MIN_LATENCY_S + deciding_s
     if now_s < me.catch_up_at_s - me.dead_time_s:
         me.catch_up_at_s = NEVER
     if me.answer_at_s < NEVER:  # as when a flash goes off: the saccade to it is still made
@@ -91,5 +93,5 @@ def _plan_answer(me: State, now_s: float, eccentricity_deg: float, above_db: flo
 @njit(cache=True)
 def eccentric_locus(me: State) -> complex:
     """Where in the field the observer tries to hold the target."""
-    side = me.seeing_side + 0.5 * me.eccentric_habit
+    side = me.seeing_side + 0.2 * me.eccentric_habit
     return side * (me.eccentric_deg / (abs(side) + 1e-9))

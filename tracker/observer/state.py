@@ -17,7 +17,7 @@ _PLACES = [
     "shown",  # the target at the last glance
     "percept",  # where the target was last seen
     "home",  # where a still target was last watched
-    "seeing_side",  # the mean place in the field at which the target has been seen
+    "seeing_side",  # the mean direction in the field in which the target has been seen
     "catch_up_goal",
     "answer_goal",
     "saccade_from",

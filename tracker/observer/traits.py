@@ -26,7 +26,7 @@ class Traits(NamedTuple):
     false_positive_rate: float  # for each flash, at one flash every 1.5 s
     false_negative_rate: float
     latency_s: float  # median, to a jump of 10°
-    latency_spread: float  # of its logarithm
+    latency_spread: float  # of the logarithm of its part beyond the shortest possible
     catch_up_s: float  # from noticing an error while tracking to the saccade
     dead_time_s: float  # a saccade's aim is fixed this long before it starts
     tolerance_deg: float  # errors smaller than this are let be
@@ -70,8 +70,8 @@ def draw_traits(random: np.random.Generator, age_years: float | None, calibratio
         motion_gain_db=random.uniform(12, 17),
         false_positive_rate=random.uniform(0.01, 0.05),
         false_negative_rate=0.01,
-        latency_s=0.203 * slowness,
-        latency_spread=around(0.17, 0.2),
+        latency_s=0.204 * slowness,
+        latency_spread=around(0.5, 0.15),
         catch_up_s=around(0.145, 0.12) * slowness,
         dead_time_s=around(0.09, 0.12) * slowness,
         tolerance_deg=around(1.4, 0.3),
@@ -84,7 +84,7 @@ def draw_traits(random: np.random.Generator, age_years: float | None, calibratio
         search=Search(int(random.integers(len(Search)))),
         search_pause_s=around(0.3, 0.25) * slowness,
         search_step_deg=around(8, 0.25),
-        blind_side_bias=random.uniform(0.2, 1),
+        blind_side_bias=random.uniform(0.4, 1),
         eccentric_learning=around(1, 0.6) * (random.random() < 0.85),
         eccentric_habit=any_direction(),
         blinks_per_s=random.uniform(2, 17) / 60,

@@ -1,0 +1,51 @@
+"""The accuracy of the three methods on 50 simulated participants: python -m benchmarks.methods FOLDER [JOBS]
+
+The cohort, and each fold's norms and weights, are kept in the folder and used again; scores are always made anew.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from app.cohort import plan_cohort, simulate_cohort
+from app.exam.request import ExamRequest
+from app.progress import track
+from reconstruction.evaluation.cross_validation import Case, CrossValidation, model_path
+from reconstruction.evaluation.tables import PAPER_SCOTOMAS
+from reports.evaluation import write_evaluation
+
+PARTICIPANTS = 50
+NOT_IN_TRAINING = [("quadrant", "ring"), ("altitudinal", "paracentral"), ("arcuate", "random")]  # a pair each, in turn
+METHODS = ("tfce", "rnn", "default")
+
+
+def cohort(folder: Path) -> list[ExamRequest]:
+    common = ExamRequest(protocol="paper", out=folder / "sessions", seed=1)
+    requests = []
+    for turn, pair in enumerate(NOT_IN_TRAINING):
+        everyone = plan_cohort(common, PARTICIPANTS, [*PAPER_SCOTOMAS, *pair])
+        subjects = sorted({request.subject for request in everyone})[turn :: len(NOT_IN_TRAINING)]
+        requests += [request for request in everyone if request.subject in subjects]
+    return sorted(requests, key=lambda request: request.out)
+
+
+def with_miscalibration(cases: list[Case]) -> list[Case]:
+    """Each session as recorded, and each of a defect once more with gaze shifted by 1°, 2° or 3° in turn."""
+    defects = sorted((case for case in cases if case.info.scotoma != "none"), key=lambda case: case.info.scotoma)
+    return cases + [replace(case, miscalibration_deg=1 + index % 3) for index, case in enumerate(defects)]
+
+
+def main(folder: Path, jobs: int | None) -> None:
+    requests = cohort(folder)
+    simulate_cohort(requests, jobs, track)
+    validation = CrossValidation(folder, train_on=PAPER_SCOTOMAS, jobs=jobs, progress=track)
+    cases = validation.cases([request.out for request in requests])
+    for method in METHODS:
+        if not model_path(folder, method, validation.folds).exists():
+            validation.fit(method, cases)
+    scores = [score for method in METHODS for score in validation.score(method, with_miscalibration(cases))]
+    print(write_evaluation(scores, PAPER_SCOTOMAS, folder), *validation.problems, sep="\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else None)

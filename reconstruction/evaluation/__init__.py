@@ -1,0 +1,1 @@
+"""How well a method recovers scotomas that are known because they were simulated."""

@@ -1,0 +1,35 @@
+"""The paper's second method: a recurrent network, trained on simulated scotomas, says when the target was hidden."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from reconstruction.back_projection import back_project
+from reconstruction.cleaning import Track
+from reconstruction.field_map import Estimate
+from sessions.session import Session
+from userfiles.errors import UserError
+
+TRAIN_COMMAND = "gazefield train FOLDER --out WEIGHTS.npz"
+
+
+def require_jax() -> None:
+    if not (find_spec("jax") and find_spec("optax")):
+        raise UserError('The rnn method needs an optional extra. From gazefield\'s folder: uv pip install -e ".[rnn]"')
+
+
+def estimate(session: Session, track: Track, weights: Path | None) -> Estimate:
+    if weights is None:
+        raise UserError(f"The rnn method needs --weights. Train them on simulated-scotoma sessions: {TRAIN_COMMAND}")
+    require_jax()
+    from reconstruction.rnn.prediction import predict
+    from reconstruction.rnn.weights import read_weights
+
+    model = read_weights(Path(weights))
+    model.description.origin.refuse_for_a_person(session.info, weights, TRAIN_COMMAND)
+    hidden, shapes = predict(model, track)
+    details = {
+        "shape": max(shapes, key=shapes.__getitem__),
+        "shape_probabilities": shapes,
+        "weights_simulated": model.description.origin.simulated,
+    }
+    return back_project(track, hidden, details)

@@ -1,0 +1,49 @@
+"""Training data: labelled sessions, and random batches of windows from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from reconstruction.cleaning import clean
+from reconstruction.evaluation.scores import true_hidden
+from reconstruction.labelled import read_labelled
+from reconstruction.rnn.schedule import Schedule
+from reconstruction.rnn.sequences import STEPS, Sequences, encode, sequences_of
+from sessions.session import SessionInfo
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    info: SessionInfo
+    sequences: Sequences
+    hidden: np.ndarray
+
+
+def read_example(path: Path) -> Example:
+    session = read_labelled(path)
+    track = clean(session)
+    sequences = sequences_of(track)
+    return Example(session.info, sequences, true_hidden(session, track)[sequences.row])
+
+
+def draw_batch(
+    examples: Sequence[Example], shapes: Sequence[str], schedule: Schedule, iteration: int
+) -> tuple[np.ndarray, ...]:
+    """The arguments of `network.loss`. They follow from the iteration alone, so a resumed run is the same run."""
+    random = np.random.default_rng([schedule.seed, iteration])
+    windows, categories, classes = [], [], []
+    for index in random.integers(len(examples), size=schedule.batch_size):
+        example, sequences = examples[index], examples[index].sequences
+        trial = int(random.integers(len(sequences.trial_bounds)))
+        first, end = sequences.trial_bounds[trial]
+        at = sequences.window(trial, random.integers(first, max(first, end - STEPS) + 1))
+        windows.append((sequences.target_deg[at], sequences.gaze_deg[at], sequences.valid[at], example.hidden[at]))
+        categories.append(sequences.categories[trial])
+        classes.append(shapes.index(example.info.scotoma))
+    target_deg, gaze_deg, valid, hidden = (np.stack(parts, axis=1) for parts in zip(*windows, strict=True))
+    shift_deg = schedule.miscalibration_deg * np.maximum(0, random.uniform(-1, 1, schedule.batch_size))
+    angle = random.uniform(0, 2 * np.pi, schedule.batch_size)
+    gaze_deg += shift_deg[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    return encode(target_deg, gaze_deg, valid), np.array(categories), hidden, np.array(classes, np.int32)

@@ -1,0 +1,82 @@
+"""Train the network with RMSprop, keeping a checkpoint from which a stopped run goes on."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import optax
+
+from reconstruction.batch import Progress, no_progress
+from reconstruction.origin import Origin
+from reconstruction.rnn import network
+from reconstruction.rnn.examples import Example, draw_batch
+from reconstruction.rnn.schedule import Schedule
+from reconstruction.rnn.sequences import INPUTS
+from reconstruction.rnn.weights import Description, Model, read_arrays, write_arrays
+from userfiles.errors import UserError
+
+CHECKPOINT_ITERATIONS = 200
+WARM_UP_SHARE = 0.03
+
+
+def checkpoint_path(out: Path) -> Path:
+    return out.with_name(f"{out.stem}.checkpoint.npz")
+
+
+def train(examples: Sequence[Example], schedule: Schedule, out: Path, progress: Progress = no_progress) -> Model:
+    """Train and write the weights. A checkpoint of the same schedule and sessions is taken up."""
+    shapes = tuple(sorted({example.info.scotoma for example in examples}))
+    if set(shapes) <= {"none"}:
+        raise UserError(
+            "Training needs sessions with a simulated scotoma, and there are none. Record some with --scotoma."
+        )
+    description = Description(shapes=shapes, schedule=schedule, origin=Origin.of([e.info for e in examples]))
+    rate = optax.cosine_onecycle_schedule(max(schedule.iterations, 100), schedule.learning_rate, WARM_UP_SHARE)
+    optimiser = optax.chain(optax.clip_by_global_norm(1.0), optax.rmsprop(rate, decay=0.99, momentum=0.9))
+
+    @jax.jit
+    def step(state: Any, batch: tuple[np.ndarray, ...]) -> Any:
+        parameters, moments = state
+        updates, moments = optimiser.update(jax.grad(network.loss)(parameters, *batch), moments)
+        return optax.apply_updates(parameters, updates), moments
+
+    parameters = network.initial_parameters(INPUTS, schedule.units, len(shapes), np.random.default_rng(schedule.seed))
+    checkpoint = _Checkpoint(checkpoint_path(out), description, examples)
+    done, state = checkpoint.restore((parameters, optimiser.init(parameters)))
+    for iteration in progress(range(done, schedule.iterations), "Training", schedule.iterations - done):
+        if iteration % CHECKPOINT_ITERATIONS == 0:
+            checkpoint.save(iteration, state)
+        state = step(state, draw_batch(examples, shapes, schedule, iteration))
+    model = Model(description, jax.device_get(state[0]))
+    model.write(out)
+    checkpoint.path.unlink(missing_ok=True)
+    return model
+
+
+class _Checkpoint:
+    def __init__(self, path: Path, description: Description, examples: Sequence[Example]) -> None:
+        self.path = path
+        digest = hashlib.sha256(description.model_dump_json().encode())
+        for example in examples:
+            digest.update(example.sequences.gaze_deg.tobytes())
+        self._run = digest.hexdigest()
+
+    def save(self, iteration: int, state: Any) -> None:
+        leaves = {f"leaf{index}": leaf for index, leaf in enumerate(jax.tree.leaves(state))}
+        write_arrays(self.path, {"run": self._run, "iteration": iteration, **leaves})
+
+    def restore(self, fresh: Any) -> tuple[int, Any]:
+        """The iterations done and the state after them."""
+        if not self.path.exists():
+            return 0, fresh
+        arrays, structure = read_arrays(self.path), jax.tree.structure(fresh)
+        if str(arrays.get("run")) != self._run:
+            raise UserError(
+                f"{self.path} is the checkpoint of a run with other sessions or options. "
+                "Repeat that run's command to finish it, delete the checkpoint, or choose another --out."
+            )
+        leaves = [arrays[f"leaf{index}"] for index in range(len(jax.tree.leaves(fresh)))]
+        return int(arrays["iteration"]), jax.tree.unflatten(structure, leaves)

@@ -1,0 +1,16 @@
+"""The paper's first method: long, large tracking errors mark the places where the target was not seen."""
+
+from pathlib import Path
+
+from reconstruction.back_projection import back_project
+from reconstruction.cleaning import Track
+from reconstruction.field_map import Estimate
+from reconstruction.tfce.enhancement import enhanced_error
+from reconstruction.tfce.norms import read_norms
+from sessions.session import Session
+
+
+def estimate(session: Session, track: Track, norms: Path | None) -> Estimate:
+    fitted = read_norms(norms, session.info)
+    hidden = enhanced_error(track, fitted.extent_exponent, fitted.height_exponent) > fitted.threshold
+    return back_project(track, hidden, {"percentile": fitted.percentile, "norms_simulated": fitted.origin.simulated})

@@ -1,0 +1,124 @@
+"""Read trials from a table, and refuse units that would be misread."""
+
+from pathlib import Path
+
+import numpy as np
+
+from sessions.importing.trial import MAX_ANGLE_DEG, RATE_RANGE_HZ, ImportedTrial
+from userfiles.errors import UserError
+from userfiles.tables import Table, read_header, read_table
+
+POSITIONS = ["target_x_deg", "target_y_deg", "gaze_x_deg", "gaze_y_deg"]
+MAX_TRIALS = 10_000
+STRAY_SHARE = 0.05  # of gaze may lie off any screen, as it does around blinks
+STEADY_SHARE = 0.8  # of the time steps must be near the usual one; the rest are dropped rows
+
+
+def read_trials(path: Path) -> list[ImportedTrial]:
+    table = _read(path)
+    if (nameless := table["trial"] == "").any():
+        raise table.error(int(nameless.argmax()), "'trial' is empty. Give each row its trial.")
+    if (timeless := np.isnan(table["time_s"])).any():
+        raise table.error(int(timeless.argmax()), "'time_s' is empty. Give each row its time.")
+    target_deg, gaze_deg = _target_deg(table), _gaze_deg(table)
+    contrast = table["contrast"] if "contrast" in table else np.full(len(table), np.nan)
+    if (wrong := (contrast < 0) | (contrast > 1000)).any():
+        row = int(wrong.argmax())
+        raise table.error(
+            row, f"'contrast' is {contrast[row]:g}; allowed: a Weber contrast from 0 to 1000 (50% is 0.5)."
+        )
+    simulated = "simulated" in table and any(cell.lower() in ("1", "true") for cell in set(table["simulated"]))
+
+    trials = []
+    for name, rows in _rows_of_trials(table):
+        source = f"{path}, trial {name[:40]}"
+        rate_hz = _rate_hz(table["time_s"][rows], source)
+        rows = rows[np.isfinite(target_deg[rows]).all(axis=1)]
+        if len(rows):
+            columns = table["time_s"][rows], target_deg[rows], gaze_deg[rows], contrast[rows]
+            trials.append(ImportedTrial(source, rate_hz, *columns, {"source_trial": name[:40]}, simulated=simulated))
+    return trials
+
+
+def _read(path: Path) -> Table:
+    try:
+        return read_table(
+            path,
+            numbers=["time_s", *POSITIONS, "contrast"],
+            texts=["trial", "simulated"],
+            optional=["contrast", "simulated"],
+        )
+    except UserError as error:
+        header = read_header(path, ["trial", "time_s", *POSITIONS])
+        for unit, suffixes, wanted in [("pixels", ("_px", "_pix"), POSITIONS), ("milliseconds", ("_ms",), ["time_s"])]:
+            if set(wanted) - set(header) and any(name.endswith(suffixes) for name in header):
+                raise UserError(f"{error} Values in {unit} must be converted first, to degrees and seconds.") from None
+        raise
+
+
+def _target_deg(table: Table) -> np.ndarray:
+    for name in POSITIONS[:2]:
+        if (beyond := np.abs(table[name]) > MAX_ANGLE_DEG).any():
+            raise _pixel_error(table, name, beyond)
+    return np.column_stack([table[name] for name in POSITIONS[:2]])
+
+
+def _gaze_deg(table: Table) -> np.ndarray:
+    for name in POSITIONS[2:]:
+        beyond = np.abs(table[name]) > MAX_ANGLE_DEG
+        # One or two values that recur, such as -32768, are a tracker's codes for missing gaze.
+        if len(np.unique(table[name][beyond])) > 2 and beyond.sum() > STRAY_SHARE * np.isfinite(table[name]).sum():
+            raise _pixel_error(table, name, beyond)
+    gaze_deg = np.column_stack([table[name] for name in POSITIONS[2:]])
+    gaze_deg[~(np.abs(gaze_deg) <= MAX_ANGLE_DEG).all(axis=1)] = np.nan
+    return gaze_deg
+
+
+def _pixel_error(table: Table, name: str, beyond: np.ndarray) -> UserError:
+    row = int(beyond.argmax())
+    return table.error(
+        row,
+        f"'{name}' is {table[name][row]:g}, which looks like pixels. Convert positions to degrees of visual angle "
+        "from the screen's centre, x to the right and y up.",
+    )
+
+
+def _rows_of_trials(table: Table) -> list[tuple[str, np.ndarray]]:
+    """Trials in the order of their first rows, each sorted by time."""
+    numbers: dict[str, int] = {}
+    trial = np.array([numbers.setdefault(name, len(numbers)) for name in table["trial"]])
+    if len(numbers) > MAX_TRIALS:
+        raise UserError(f"{table.path}: 'trial' has {len(numbers):,} different values; the limit is {MAX_TRIALS:,}.")
+    order = np.lexsort((table["time_s"], trial))
+    same_trial = np.diff(trial[order]) == 0
+    if (repeated := same_trial & (np.diff(table["time_s"][order]) == 0)).any():
+        row = order[repeated.argmax() + 1]
+        raise table.error(
+            row,
+            f"trial {table['trial'][row][:40]} has the time {table['time_s'][row]:g} twice. Give each trial its own "
+            "number, and write times with enough decimals.",
+        )
+    return list(zip(numbers, np.split(order, np.flatnonzero(~same_trial) + 1), strict=True))
+
+
+def _rate_hz(time_s: np.ndarray, source: str) -> float:
+    steps_s = np.diff(time_s)
+    if not len(steps_s):
+        raise UserError(f"{source}: it has only one row. Remove it, or check the column 'trial'.")
+    usual_s = float(np.quantile(steps_s, 0.5, method="higher"))
+    if usual_s > 1.01 / RATE_RANGE_HZ[0]:
+        raise UserError(
+            f"{source}: 'time_s' rises by {usual_s:g} a row, which looks like milliseconds or a count. Give seconds, "
+            f"at {RATE_RANGE_HZ[0]:g} rows a second or more."
+        )
+    if usual_s < 0.99 / RATE_RANGE_HZ[1]:
+        raise UserError(
+            f"{source}: 'time_s' rises by {usual_s:g} a row; the limit is {RATE_RANGE_HZ[1]:,g} rows a second."
+        )
+    steady = (steps_s > 0.4 * usual_s) & (steps_s < 1.6 * usual_s)
+    if steady.mean() < STEADY_SHARE:
+        raise UserError(
+            f"{source}: the rate is not steady: only {steady.mean():.0%} of the steps of 'time_s' are near "
+            f"{usual_s:g} s. Resample the trial, or write times with more decimals."
+        )
+    return float(1 / steps_s[steady].mean())  # the mean undoes the rounding of times

@@ -1,0 +1,25 @@
+"""One trial of someone else's recording, in our units."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+RATE_RANGE_HZ = (10.0, 10_000.0)
+MAX_ANGLE_DEG = 90.0  # no point of a flat screen lies further from straight ahead
+
+
+@dataclass(frozen=True, eq=False)
+class ImportedTrial:
+    """`source` names the trial in messages. Times rise; `contrast` is NaN if unknown; missing gaze is NaN."""
+
+    source: str
+    rate_hz: float
+    time_s: np.ndarray
+    target_deg: np.ndarray
+    gaze_deg: np.ndarray
+    contrast: np.ndarray | float
+    labels: dict[str, Any] = field(default_factory=dict)
+    subject: str = ""
+    scotoma: str = "none"
+    simulated: bool = False
