@@ -1,0 +1,64 @@
+"""Read EyeLink's binary files, with SR Research's library as eyelinkio ships it.
+
+That library prints to standard output and can crash on a damaged file, so it runs in a process of its own.
+"""
+
+import importlib.util
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from tracker.recordings.recording import MAX_GAZE_PX, Block, Content, Message
+from userfiles.errors import UserError
+
+EDF_SIGNATURE = b"SR_RESEARCH"
+BASE_TIMEOUT_S = 20
+TIMEOUT_S_PER_MB = 3
+HALF_MILLISECOND_FLAG = 0x0002
+COLUMNS_OF_EYES = {1: {"OS": 0}, 2: {"OD": 1}, 3: {"OS": 0, "OD": 1}}
+
+
+def read_edf(path: Path) -> Content:
+    if importlib.util.find_spec("eyelinkio") is None:
+        raise UserError(
+            f"{path}: reading an EDF needs the extra 'eyelink'. Install it (pip install \"gazefield[eyelink]\"), "
+            "or convert the file to ASC with edf2asc."
+        )
+    damaged = UserError(f"{path}: the EDF is damaged or cut short. Fetch it from the EyeLink host again.")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        shutil.copyfile(path, folder / "recording.edf")  # the library cannot open every Unicode name
+        try:
+            subprocess.run(
+                [sys.executable, "-P", Path(__file__).with_name("edf_unpacker.py")],
+                cwd=folder,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                timeout=BASE_TIMEOUT_S + TIMEOUT_S_PER_MB * path.stat().st_size / 1e6,
+                check=True,
+            )
+        except subprocess.SubprocessError:
+            raise damaged from None
+        index = json.loads((folder / "index.json").read_text(encoding="utf-8"))
+        samples = np.load(folder / "samples.npy")
+
+    blocks = []
+    ends = [block["first_sample"] for block in index["blocks"][1:]] + [len(samples)]
+    for block, end in zip(index["blocks"], ends, strict=False):
+        if block["eyes"] not in COLUMNS_OF_EYES:
+            raise damaged
+        rows = samples[block["first_sample"] : end]
+        eyes = {
+            eye: np.stack([rows[name][:, column] for name in ("gx", "gy", "pa")], axis=1, dtype=float)
+            for eye, column in COLUMNS_OF_EYES[block["eyes"]].items()
+        }
+        seen = rows[(np.abs(next(iter(eyes.values()))[:, 0]) < MAX_GAZE_PX) & (np.abs(rows["rx"]) < 1000)]
+        px_per_deg = (float(seen["rx"].mean()), float(seen["ry"].mean())) if len(seen) else None
+        time_ms = rows["time"] + 0.5 * (rows["flags"] & HALF_MILLISECOND_FLAG > 0) * (block["rate_hz"] > 1000)
+        blocks.append(Block(block["rate_hz"], time_ms, eyes, px_per_deg, block["ended"]))
+    return Content(blocks, [Message(time_ms / 1000, text) for time_ms, text in index["messages"]])
