@@ -1,0 +1,282 @@
+"""The EyeLink as a Tracker."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from calibration.geometry import FlatScreen
+from calibration.rig import Rig
+from stimuli.scene import Screen
+from tracker.clock import Clock
+from tracker.eyelink import codes, host_files, settings
+from tracker.eyelink.host_files import HostFile
+from tracker.eyelink.link import Link, import_pylink, link_errors
+from tracker.eyelink.setup_display import SetupDisplay, open_setup_display
+from tracker.eyelink.stream import SampleStream
+from tracker.interface import NO_SAMPLES, TRACKER_TIME_S, Log, Tracker, TrackerFault
+from userfiles.errors import UserError
+
+SETTLE_S = 0.1  # after recording starts and before it stops
+BEFORE_CLOSING_FILE_S = 0.5
+SILENCE_S = 0.25
+HEALTH_CHECK_EVERY_S = 0.05
+TARGET_MESSAGE_EVERY_S = 0.05
+SIDE_NAMES = {codes.LEFT_EYE: "left", codes.RIGHT_EYE: "right"}
+SIDE_OF_EYE = {"OS": codes.LEFT_EYE, "OD": codes.RIGHT_EYE}
+
+
+def open_eyelink(rig: Rig, clock: Clock, eye: str, log: Log) -> Tracker:
+    """Connect to the rig's EyeLink and configure it for that eye; for OU, the eye chosen on the host is tracked."""
+    return EyeLinkTracker(import_pylink(), rig, clock, eye, log)
+
+
+class EyeLinkTracker(Tracker):
+    """One recording runs through all trials. Only a calibration or a fault ends it, and `start` begins the next."""
+
+    simulated = False
+
+    def __init__(self, pylink: Any, rig: Rig, clock: Clock, eye: str, log: Log) -> None:
+        self.rate_hz = float(rig.tracker.rate_hz)
+        self._rig, self._clock, self._eye, self._log = rig, clock, eye, log
+        self._flat = FlatScreen.of(rig.screen)
+        self._stream = SampleStream(self._flat, self.rate_hz, clock, log)
+        self._display: SetupDisplay | None = None
+        self._files: list[HostFile] = []
+        self._file_is_open = self._recording = self._closed = False
+        self._undelivered: list[np.ndarray] = []
+        self._fault: TrackerFault | None = None
+        self._trial_labels: dict[str, Any] | None = None
+        self._heard_s = self._next_health_check_s = self._next_target_message_s = 0.0
+        self._link = Link(pylink, str(rig.tracker.address))
+        try:
+            self._configure()
+        except TrackerFault:
+            self._link.close()
+            raise
+
+    def start(self) -> None:
+        if self._recording:
+            return
+        self._fault = None
+        self._prepare_host()
+        host = self._link.host
+        with link_errors("starting to record"):
+            self._send(settings.recording_commands(self._link.version))
+            if code := host.startRecording(1, 1, 1, 1):
+                raise RuntimeError(f"code {code}")
+            self._wait(SETTLE_S)
+            try:
+                side = self._read_back()
+            except TrackerFault:
+                host.stopRecording()
+                raise
+            self._stream.attach(host, side)
+        self._link.send_message(f"EYE_USED {side} {SIDE_NAMES[side].upper()}")
+        self._recording, self._heard_s = True, self._clock.now()
+
+    def drain(self) -> np.ndarray:
+        """A fault is raised once, and only when every sample from before it has been handed over."""
+        samples = NO_SAMPLES
+        if self._recording:
+            now_s = self._clock.now()
+            samples = self._pull(now_s)
+            if len(samples):
+                self._heard_s = now_s
+            elif now_s - self._heard_s > SILENCE_S:
+                self._next_health_check_s = now_s
+            if now_s >= self._next_health_check_s:
+                self._next_health_check_s = now_s + HEALTH_CHECK_EVERY_S
+                self._check_health(now_s)
+        if self._undelivered:
+            samples, self._undelivered = np.concatenate([*self._undelivered, samples]), []
+        if self._fault and not len(samples):
+            fault, self._fault = self._fault, None
+            raise fault
+        return samples
+
+    def newest(self) -> tuple[float, float, float]:
+        return self._stream.newest(live=self._recording)
+
+    def shown(self, light_s: float, x_deg: float, y_deg: float, contrast: float) -> None:
+        if self._trial_labels is not None and self._recording and light_s >= self._next_target_message_s:
+            self._next_target_message_s = light_s + TARGET_MESSAGE_EVERY_S
+            x_px, y_px = self._flat.to_top_left_px(x_deg, y_deg)
+            ago_ms = round(1000 * (self._clock.now() - light_s))  # Data Viewer subtracts a leading integer
+            self._link.send_message(f"{ago_ms} !V TARGET_POS TARG1 ({x_px:.0f}, {y_px:.0f}) {int(contrast > 0)} 0")
+
+    def calibrate(self, screen: Screen, *, cross_targets: bool = False) -> dict[str, Any] | None:
+        self._stop_recording("calibration")
+        self._fault = None
+        self._prepare_host()
+        with link_errors("calibrating"):
+            self._send(settings.eye_commands(self._eye))
+            self._close_display()
+            # It stays open afterwards: the host's abort menu draws through it too.
+            self._display = open_setup_display(self._link.pylink, self._flat, screen)
+            said = self._display.run(self._link.host, cross_targets=cross_targets)
+            if not self._link.live:
+                raise RuntimeError("the link was lost")
+        return said
+
+    def begin_trial(self, number: int, labels: dict[str, Any]) -> None:
+        self._trial_labels = {**labels, "start_s": f"{self._clock.now():.4f}"}
+        self._link.send_message(f"TRIALID {number}")
+
+    def end_trial(self, number: int, finished: bool) -> None:
+        for name, value in (self._trial_labels or {}).items():
+            self._link.send_message(f"!V TRIAL_VAR {name.replace(' ', '_')} {value}")
+        self._link.send_message(f"TRIAL_RESULT {codes.TRIAL_OK if finished else codes.TRIAL_ERROR}")
+        self._trial_labels = None
+
+    def close(self, session_path: Path | None) -> list[str]:
+        if self._closed:
+            return []
+        self._closed = True
+        self._stream.log_open_gap()
+        fit = self._stream.clock_fit
+        self._log("eyelink_end", samples=self._stream.count, drift_ppm=fit.slope * 1e6, clock_jumps=fit.jumps)
+        self._stop_recording(None)
+        with suppress(RuntimeError, TrackerFault):  # the transfer will say that the host is out of reach
+            if self._files:
+                self._go_offline()
+            if self._file_is_open:
+                self._wait(BEFORE_CLOSING_FILE_S)
+                self._link.host.closeDataFile()
+        problems = self._fetch_files(session_path) if session_path else []
+        self._close_display()
+        self._link.close()
+        return problems
+
+    def _fetch_files(self, session_path: Path) -> list[str]:
+        problems = []
+        for file in self._files:
+            try:
+                host_files.fetch(self._link, file, session_path)
+                self._log("eyelink_file_saved", name=file.name)
+            except (UserError, OSError) as error:
+                self._log("eyelink_file_failed", name=file.name)
+                problems.append(
+                    f"{error} The session does not depend on it, and the host keeps its copy. "
+                    f'Fetch it again with: gazefield fetch-edf "{session_path}"'
+                )
+        return problems
+
+    def _configure(self) -> None:
+        with link_errors("being configured"):
+            self._link.host.setOfflineMode()
+        self._send(settings.setup_commands(self._rig, self._eye))
+        pylink_version = str(getattr(self._link.pylink, "__version__", "unknown"))
+        self._log("eyelink", address=self._link.address, host=self._link.version_text, pylink=pylink_version)
+
+    def _send(self, commands: list[str]) -> None:
+        if refused := self._link.send_commands(commands):
+            self._log("eyelink_refused", commands=refused)
+
+    def _go_offline(self) -> None:
+        """Connect again if need be. The host may have restarted meanwhile, so it is configured again too."""
+        with suppress(RuntimeError):
+            if self._link.live:
+                self._link.host.setOfflineMode()
+                if self._link.live:
+                    return
+        self._file_is_open = False
+        self._link.reconnect()
+        self._configure()
+
+    def _prepare_host(self) -> None:
+        self._go_offline()
+        if self._file_is_open:
+            return
+        file = HostFile(host_files.new_host_name())
+        with link_errors("opening its data file; its disk may be full"):
+            if code := self._link.host.openDataFile(file.name):
+                raise RuntimeError(f"code {code}")
+        self._files.append(file)
+        self._file_is_open = True
+        self._log("eyelink_file", name=file.name)
+        self._send(["add_file_preamble_text 'RECORDED BY gazefield'"])
+        self._link.send_message(f"DISPLAY_COORDS 0 0 {self._flat.width_px - 1} {self._flat.height_px - 1}")
+
+    def _read_back(self) -> int:
+        """Check what the host really records, and return the side to follow."""
+        host = self._link.host
+        if (tracked := host.eyeAvailable()) < 0:  # known only once the start of the recording has been read
+            host.waitForBlockStart(1000, 1, 0)
+            tracked = host.eyeAvailable()
+        if tracked < 0:
+            raise TrackerFault("The EyeLink records, but sends no samples. Check the link cable and the camera.")
+        _, rate_hz, corneal, file_filter, link_filter = host.getModeData()
+        side = SIDE_OF_EYE.get(self._eye, min(tracked, codes.RIGHT_EYE))
+        if tracked not in (side, codes.BINOCULAR):
+            raise TrackerFault(
+                f"The EyeLink tracks the {SIDE_NAMES[tracked]} eye, but this exam is of the {SIDE_NAMES[side]} eye "
+                f"({self._eye}). Check which eye is patched, select the {SIDE_NAMES[side]} eye on the host, and "
+                "calibrate again."
+            )
+        if rate_hz != self.rate_hz:
+            raise TrackerFault(
+                f"The EyeLink records at {rate_hz} Hz, but the rig file says {self.rate_hz:g}. Set that rate on the "
+                "host, or, if its mount or licence does not allow it, change rate_hz in the rig file."
+            )
+        self._log(
+            "eyelink_recording",
+            side=SIDE_NAMES[side],
+            rate_hz=rate_hz,
+            corneal_reflection=bool(corneal),
+            link_filter=link_filter,
+            file_filter=file_filter,
+        )
+        return side
+
+    def _pull(self, now_s: float) -> np.ndarray:
+        samples = self._stream.pull(now_s)
+        self._files[-1].note(samples[:, TRACKER_TIME_S])
+        return samples
+
+    def _check_health(self, now_s: float) -> None:
+        host = self._link.host
+        try:
+            # isRecording() is 0 while recording. While the host shows its abort menu, it waits for the choice.
+            state = host.isRecording() if self._link.live else codes.TRIAL_ERROR
+            state = codes.ABORT_EXPT if host.breakPressed() else state
+        except RuntimeError:
+            state = codes.TRIAL_ERROR
+        if state == codes.TRIAL_OK and now_s - self._heard_s <= SILENCE_S:
+            return
+        if state == codes.TRIAL_OK or not self._link.live:
+            cause = "link lost"
+            self._fault = TrackerFault("The link to the EyeLink was lost. Check the cable and the host, then resume.")
+        elif state == codes.ABORT_EXPT:
+            cause = "ended from the host"
+            self._fault = TrackerFault("The exam was ended from the EyeLink host.", resumable=False)
+        else:
+            cause = "stopped from the host"
+            advice = "Resume to repeat the trial."
+            if self._display and self._display.entered:
+                self._display.entered = False
+                advice = "Its set-up was opened, so calibrate again before you resume."
+            self._fault = TrackerFault(f"The recording was stopped on the EyeLink host. {advice}")
+        self._leave_recording(cause)
+        if self._display:
+            self._display.release_keys()
+
+    def _stop_recording(self, cause: str | None) -> None:
+        if self._recording:
+            self._wait(SETTLE_S)
+            self._leave_recording(cause)
+            with suppress(RuntimeError):
+                self._link.host.stopRecording()
+
+    def _leave_recording(self, cause: str | None) -> None:
+        self._undelivered.append(self._pull(self._clock.now()))
+        self._recording, self._stream.gap_cause = False, cause
+
+    def _close_display(self) -> None:
+        if self._display:
+            self._display = None
+            self._link.pylink.closeGraphics()
+
+    def _wait(self, duration_s: float) -> None:
+        self._clock.sleep_until(self._clock.now() + duration_s)

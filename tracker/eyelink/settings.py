@@ -1,0 +1,52 @@
+"""What the host is told. Everything is sent, because an earlier experiment's settings stay until it restarts."""
+
+from calibration.geometry import FlatScreen, gaze_reach_deg
+from calibration.rig import Rig
+
+SIDE_OF_EYE = {"OD": "RIGHT", "OS": "LEFT"}
+LINK_FILTER, FILE_FILTER = 0, 2  # each level on the link delays the mask by a sample
+HOST_AREA_PROPORTION = (0.88, 0.83)
+TARGET_MARGIN_DEG = 2.0
+
+# Without these the gaze would be wrong or absent. If the host refuses another, the session notes it and goes on.
+ESSENTIAL = ("screen_pixel_coords", "calibration_type", "sample_rate", "active_eye", "link_sample_data")
+
+
+def setup_commands(rig: Rig, eye: str) -> list[str]:
+    """Sent on connecting only: some of them would undo a calibration."""
+    screen, flat = rig.screen, FlatScreen.of(rig.screen)
+    reach_x_deg, reach_y_deg = gaze_reach_deg(rig, TARGET_MARGIN_DEG)
+    across = min(2 * flat.to_px(reach_x_deg, 0.0)[0] / screen.width_px, HOST_AREA_PROPORTION[0])
+    down = min(2 * flat.to_px(0.0, reach_y_deg)[1] / screen.height_px, HOST_AREA_PROPORTION[1])
+    right_mm, top_mm = screen.width_mm / 2, screen.height_mm / 2
+    return [
+        f"screen_pixel_coords = 0 0 {screen.width_px - 1} {screen.height_px - 1}",
+        f"screen_phys_coords = {-right_mm:.1f} {top_mm:.1f} {right_mm:.1f} {-top_mm:.1f}",
+        f"screen_distance = {screen.distance_mm:.0f}",
+        "aux_mouse_simulation = NO",
+        *eye_commands(eye),
+        f"sample_rate = {rig.tracker.rate_hz}",
+        f"calibration_area_proportion = {across:.3f} {down:.3f}",
+        f"validation_area_proportion = {across:.3f} {down:.3f}",
+        "calibration_type = HV9",  # last of the geometry: it computes the targets
+        "enable_automatic_calibration = YES",
+        "automatic_calibration_pacing = 1000",
+    ]
+
+
+def eye_commands(eye: str) -> list[str]:
+    """Sent again before each calibration, never after: an eye that was not calibrated must not pass for one that was."""
+    return ["binocular_enabled = NO", *([f"active_eye = {SIDE_OF_EYE[eye]}"] if eye in SIDE_OF_EYE else [])]
+
+
+def recording_commands(host_version: int) -> list[str]:
+    """Sent before each recording: the set-up screens can switch the link filter back on."""
+    raw, head_target = ("RAW", ",HTARGET") if host_version >= 4 else ("PUPIL", "")
+    return [
+        "file_event_filter = LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE,BUTTON,INPUT",
+        f"file_sample_data = LEFT,RIGHT,GAZE,HREF,{raw},AREA,GAZERES,BUTTON,STATUS,INPUT{head_target}",
+        "link_event_filter = LEFT,RIGHT,FIXATION,SACCADE,BLINK,BUTTON,INPUT",
+        f"link_sample_data = LEFT,RIGHT,GAZE,GAZERES,AREA,STATUS,INPUT{head_target}",
+        "pupil_size_diameter = NO",
+        f"heuristic_filter {LINK_FILTER} {FILE_FILTER}",
+    ]
