@@ -1,0 +1,118 @@
+"""Mask error with gaze prediction, over that of holding the newest sample: python -m benchmarks.prediction.
+
+Every sample serves as a frame's newest once. The truth is the recording itself, the lead later; a frame counts as
+saccade or fixation by the moment that its light appears. A frame for which the predictor gives no position is
+counted as hidden, and is charged the error of holding.
+"""
+
+import argparse
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from benchmarks import real_gaze
+from benchmarks.real_gaze import Trace
+from tracker.prediction import GazePredictor
+
+AFTER_SACCADE_S = 0.02
+EXTRAPOLATION_S = 0.004
+
+
+@dataclass(frozen=True)
+class Score:
+    saccades: int
+    hold_deg: float
+    saccade_ratio: float
+    straight_line_ratio: float
+    fixation_ratio: float
+    hidden_share: float
+
+
+def mask_positions(trace: Trace, lead_s: float) -> np.ndarray:
+    predict = GazePredictor(trace.rate_hz).predict
+    newest = trace.samples[:, :3].tolist()
+    return np.array([predict(trace.samples[i : i + 1], newest[i], newest[i][0] + lead_s) for i in range(len(newest))])
+
+
+def score(trace: Trace, lead_s: float, noise_deg: float = 0.0) -> Score:
+    """Added noise is white, and reaches the predictor and both rivals, but not the truth."""
+    lead = round(lead_s * trace.rate_hz)
+    noisy = replace(trace, samples=trace.samples.copy())
+    noisy.gaze_deg[:] += np.random.default_rng(0).normal(0, noise_deg, trace.gaze_deg.shape)
+    mask_deg = mask_positions(noisy, lead / trace.rate_hz)
+    hidden = np.isnan(mask_deg[:, 0])
+    mask_deg[hidden] = noisy.gaze_deg[hidden]
+    span = max(round(EXTRAPOLATION_S * trace.rate_hz), 1)
+    line_deg = noisy.gaze_deg + (noisy.gaze_deg - np.roll(noisy.gaze_deg, span, axis=0)) * lead / span
+    ours, hold, line = (
+        np.hypot(*(deg[:-lead] - trace.gaze_deg[lead:]).T) for deg in (mask_deg, noisy.gaze_deg, line_deg)
+    )
+
+    usable = ~real_gaze.near_loss(trace)
+    moving = real_gaze.in_saccade(trace, AFTER_SACCADE_S)[lead:]
+    usable = usable[lead:] & usable[:-lead]
+    saccade, fixation = usable & moving, usable & ~moving
+    return Score(
+        saccades=int((saccade[1:] & ~saccade[:-1]).sum()),
+        hold_deg=hold[saccade].mean(),
+        saccade_ratio=ours[saccade].mean() / hold[saccade].mean(),
+        straight_line_ratio=line[saccade].mean() / hold[saccade].mean(),
+        fixation_ratio=ours[fixation].mean() / hold[fixation].mean(),
+        hidden_share=hidden[:-lead][usable].mean(),
+    )
+
+
+def blink_drag_deg(trace: Trace) -> np.ndarray:
+    """For each blink (rows), the furthest that the raw gaze and the mask (columns) sink below the gaze around it."""
+    mask_y, gaze_y = mask_positions(trace, 0.008)[:, 1], trace.gaze_deg[:, 1]
+    before, after = int(0.1 * trace.rate_hz), int(0.35 * trace.rate_hz)
+    drags = []
+    for start, end in np.flatnonzero(np.diff(np.isnan(gaze_y), prepend=False, append=False)).reshape(-1, 2):
+        if start > before and end + after < len(gaze_y) and end - start > 0.03 * trace.rate_hz:
+            level = np.minimum(gaze_y[start - before], gaze_y[end + after])
+            drags.append([level - np.nanmin(y[start - before : end + after], initial=level) for y in (gaze_y, mask_y)])
+    drags_deg = np.reshape(drags, (-1, 2))
+    return drags_deg[np.isfinite(drags_deg[:, 0])]
+
+
+def call_time_us(trace: Trace) -> tuple[float, float]:
+    """Median time of a call with four new samples, in fixation and in saccades."""
+    predict, times_us = GazePredictor(trace.rate_hz).predict, []
+    for end in range(4, len(trace.samples), 4):
+        samples = trace.samples[end - 4 : end]
+        newest = tuple(samples[-1, :3].tolist())
+        start_ns = time.perf_counter_ns()
+        predict(samples, newest, newest[0] + 0.008)
+        times_us.append((time.perf_counter_ns() - start_ns) / 1000)
+    moving = real_gaze.in_saccade(trace)[4::4]
+    return float(np.median(np.array(times_us)[~moving])), float(np.median(np.array(times_us)[moving]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--training", action="store_true", help="score the training recordings, when tuning")
+    parser.add_argument("--lead-ms", type=float, default=8)
+    options = parser.parse_args()
+    traces = real_gaze.training_traces() if options.training else real_gaze.held_out_traces()
+    print(
+        "| Recording | Hz | Added noise | Saccades | Holding | Predicted / holding | Straight line / holding | In fixation | Hidden |"
+    )
+    print("|---" * 9 + "|")
+    for trace in traces:
+        for noise_deg in (0, 0.02, 0.05) if trace.rate_hz == 1000 else (0,):
+            result = score(trace, options.lead_ms / 1000, noise_deg)
+            print(
+                f"| {trace.name} | {trace.rate_hz:g} | {noise_deg:g}° | {result.saccades} | {result.hold_deg:.2f}° | "
+                f"{result.saccade_ratio:.2f} | {result.straight_line_ratio:.2f} | {result.fixation_ratio:.2f} | "
+                f"{result.hidden_share:.2%} |"
+            )
+    for trace in traces:
+        if len(drags := blink_drag_deg(trace)):
+            raw, mask = np.median(drags, axis=0)
+            print(f"{trace.name}: in {len(drags)} blinks gaze sinks by a median {raw:.1f}°, the mask by {mask:.2f}°")
+    print("A call takes {:.1f} µs in fixation and {:.1f} µs in a saccade".format(*call_time_us(traces[0])))
+
+
+if __name__ == "__main__":
+    main()
