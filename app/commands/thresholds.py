@@ -1,5 +1,105 @@
 """Commands that fit and evaluate threshold strategies."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+if TYPE_CHECKING:
+    from strategies.threshold.fields import Fields
+
 commands = typer.Typer()
+
+FieldsArgument = Annotated[
+    Path,
+    typer.Argument(
+        metavar="FIELDS.csv", help="24-2 fields: patient, age, s1..s54, or a visualFields CSV.", show_default=False
+    ),
+]
+HealthyOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Single tests of healthy eyes, for norms. Default: the shipped norms."),
+]
+SmoothOption = Annotated[
+    bool, typer.Option("--smooth", help="FIELDS are means or fits over several tests, not single tests.")
+]
+SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="Makes the result repeatable.")]
+
+
+@commands.command()
+def fit_thresholds(
+    fields: FieldsArgument,
+    out: Annotated[Path, typer.Option(metavar="MODEL.npz", help="The model to write.", show_default=False)],
+    healthy: HealthyOption = None,
+    smooth: SmoothOption = False,
+    seed: SeedOption = 0,
+) -> None:
+    """Fit the threshold strategies, and age norms, to a clinic's own fields."""
+    from strategies.threshold.model import fit_model, shipped_model
+    from strategies.threshold.norms import fit_norms
+
+    patients, people = _read(fields, healthy)
+    norms = fit_norms(people) if people else shipped_model().norms
+    fit_model(patients, norms, healthy=people, smooth=smooth, seed=seed).save(out)
+    origin = f"norms from {people.patient_count:,} healthy people" if people else "the shipped norms"
+    print(f"Saved {out}: {len(patients):,} fields of {patients.patient_count:,} patients, with {origin}.")
+
+
+@commands.command()
+def evaluate_thresholds(
+    fields: FieldsArgument,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for tables and plots.", show_default=False)],
+    healthy: HealthyOption = None,
+    smooth: SmoothOption = False,
+    false_positives: Annotated[float, typer.Option(min=0, max=0.4, metavar="RATE", help="Of the responder.")] = 0.03,
+    false_negatives: Annotated[float, typer.Option(min=0, max=0.4, metavar="RATE", help="Of the responder.")] = 0.01,
+    folds: Annotated[int, typer.Option(min=2, max=20, metavar="N", help="No patient is in two folds.")] = 10,
+    max_fields: Annotated[int, typer.Option(min=1, metavar="N", help="Examine about this many; train on all.")] = 3000,
+    jobs: Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Folds to run at once.")] = 1,
+    seed: SeedOption = 0,
+) -> None:
+    """Compare the threshold strategies by cross-validation, with a simulated responder."""
+    from rich.console import Console
+    from rich.table import Table
+
+    from app.progress import track
+    from reports.threshold_evaluation import write_threshold_plots
+    from strategies.threshold.evaluation.tables import cell_text, tabulate, write_table
+    from strategies.threshold.evaluation.validation import Study, cross_validate
+    from strategies.threshold.responder import Responder
+
+    patients, people = _read(fields, healthy)
+    out.mkdir(parents=True, exist_ok=True)
+    responder = Responder(false_positives, false_negatives)
+    study = Study(
+        patients=patients,
+        healthy=people,
+        smooth=smooth,
+        responder=responder,
+        folds=folds,
+        max_fields=max_fields,
+        seed=seed,
+    )
+    tables = tabulate(list(track(cross_validate(study, jobs), "Examining", total=folds)))
+    for name, table in tables.items():
+        write_table(table, out / f"{name}.csv")
+    title = (
+        f"Simulated responder (false positives {false_positives:g}, false negatives {false_negatives:g}), {folds} folds"
+    )
+    write_threshold_plots(tables, title, out / "plots.png")
+    summary = Table(
+        *(name.replace("_db", " (dB)").replace("_", " ") for name in tables["summary"][0]), title=title, box=None
+    )
+    summary.columns[0].no_wrap = True
+    for row in tables["summary"]:
+        summary.add_row(*map(cell_text, row.values()))
+    Console().print(summary)
+    print(f"Saved {len(tables)} tables and plots.png in {out}.")
+
+
+def _read(fields: Path, healthy: Path | None) -> "tuple[Fields, Fields | None]":
+    from strategies.threshold.fields import read_fields
+    from strategies.threshold.model import MIN_PATIENTS
+    from strategies.threshold.norms import read_healthy_fields
+
+    return read_fields(fields, min_patients=MIN_PATIENTS), read_healthy_fields(healthy) if healthy else None

@@ -1,0 +1,59 @@
+"""The plots of a cross-validation of the threshold strategies."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from strategies.threshold.api import SORS, STRATEGIES
+from strategies.threshold.evaluation.tables import Table
+from strategies.threshold.evaluation.validation import ORDER_SCHEMES
+from userfiles.output import new_file
+
+COLOURS = ("black", "#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#0072B2", "#D55E00")  # told apart by colour-blind eyes
+
+
+def write_threshold_plots(tables: dict[str, Table], title: str, path: Path) -> None:
+    figure = Figure(figsize=(16, 8.5), layout="constrained")
+    figure.suptitle(title)
+    speed, retest, bias, borders, severity, effort, *orders = figure.subplots(2, 4).ravel()
+    for strategy, colour in zip(STRATEGIES, COLOURS, strict=True):
+        style = {"color": colour, "linewidth": 2.5 if strategy == "joint" else 1.2}
+        speed.plot(
+            *_series(tables["cut-short"], "presentations", "rmse_db", strategy=strategy), label=strategy, **style
+        )
+        speed.plot(*_series(tables["summary"], "presentations", "rmse_db", strategy=strategy), "o", **style)
+        retest.barh(*_series(tables["summary"], "strategy", "retest_sd_db", strategy=strategy), color=colour)
+        all_points = {"strategy": strategy, "points": "all"}
+        bias.plot(*_series(tables["bias"], "threshold_from_db", "bias_db", **all_points), **style)
+        borders.plot(*_series(tables["borders"], "step_from_db", "mean_absolute_error_db", **all_points), **style)
+        severity.plot(*_series(tables["severity"], "md_db", "rmse_db", strategy=strategy), "o-", **style)
+        effort.plot(*_series(tables["severity"], "md_db", "presentations", strategy=strategy), "o-", **style)
+    _label(speed, "Cut short, and finished (dots)", "presentations", "median RMSE (dB)")
+    _label(retest, "Test-retest spread", "median SD of five exams (dB)", "")
+    _label(bias, "Bias", "true threshold, from (dB)", "estimate − truth (dB)")
+    _label(borders, "Scotoma borders", "largest step to a neighbour, from (dB)", "mean absolute error (dB)")
+    _label(severity, "Error by severity", "MD (dB)", "median RMSE (dB)")
+    _label(effort, "Length by severity", "MD (dB)", "median presentations")
+    speed.legend()
+    retest.invert_yaxis()
+    for axes, strategy in zip(orders, SORS, strict=True):
+        for scheme, marker in zip(ORDER_SCHEMES, "osD^v", strict=True):
+            series = _series(tables["orders"], "presentations", "rmse_db", strategy=strategy, scheme=scheme)
+            axes.plot(*series, marker=marker, label=scheme, markersize=4)
+        _label(axes, f"Greedy and random orders: {strategy}", "median presentations", "median RMSE (dB)")
+        axes.legend()
+    with new_file(path, replace=True) as temporary:
+        figure.savefig(temporary, dpi=110)
+
+
+def _series(table: Table, x: str, y: str, **wanted: str) -> tuple[list[Any], list[Any]]:
+    rows = [row for row in table if all(row[name] == value for name, value in wanted.items())]
+    return [row[x] for row in rows], [row[y] for row in rows]
+
+
+def _label(axes: Axes, title: str, x_label: str, y_label: str) -> None:
+    axes.set(title=title, xlabel=x_label, ylabel=y_label)
+    axes.grid(alpha=0.3)
+    axes.set_axisbelow(True)

@@ -1,0 +1,1 @@
+"""How the threshold strategies do on measured fields, with a simulated responder."""

@@ -1,0 +1,65 @@
+"""`joint`: one posterior over the whole field chooses each flash, and says when no further flash is worth its time."""
+
+import numpy as np
+
+from stimuli.grid import BLIND_SPOT
+from strategies.threshold.exam import ExamSetup, Probe, ThresholdExam
+from strategies.threshold.layout import LEVELS_DB, MAX_DB, SEEING, on_grid
+from strategies.threshold.posterior import Posterior
+
+INTERVAL = (0.05, 0.95)
+USUAL_FLASHES = 80
+
+# A flash's worth is the squared error that it should remove, plus a price on the doubt that it removes about an
+# isolated deep defect. That price starts low, so that an exam cut short has the broad picture.
+DOUBT_PRICE_DB2 = (25.0, 130.0)
+DOUBT_PRICE_RISES = (0.4, 0.7)  # between these shares of the usual flashes
+
+# A flash is shown if it is worth its cost. People tire, so the cost jumps once the usual flashes are spent. Someone
+# who errs more than most is allowed more, since each answer says less.
+FLASH_COST_DB2 = 1.9
+OVERTIME_COST_DB2 = 9.0
+USUAL_ERROR_RATE = 0.08  # false positives and false negatives together
+EXTRA_SHARE_PER_ERROR_RATE = 5.0
+MAX_SHARE = 2.5
+
+
+class JointExam(ThresholdExam):
+    def __init__(self, setup: ExamSetup, flashes: int = USUAL_FLASHES) -> None:
+        super().__init__(setup)
+        self._flashes = flashes
+        self._posterior = Posterior(setup.model.prior, setup.age_years)
+
+    def observe_catch_trial(self, *, blank: bool, seen: bool) -> None:
+        self._posterior.observe_catch_trial(blank, seen)
+
+    @property
+    def error_rates(self) -> tuple[float, float]:
+        return self._posterior.error_rates
+
+    @property
+    def interval_db(self) -> np.ndarray:
+        cumulative = np.cumsum(self._posterior.chances, axis=1)
+        edges_db = np.append(-0.5, LEVELS_DB + 0.5)
+        interval_db = on_grid(np.array([np.interp(INTERVAL, np.append(0, row), edges_db) for row in cumulative]))
+        interval_db[BLIND_SPOT] = 0, MAX_DB  # the model says nothing of these two
+        return np.clip(interval_db, 0, MAX_DB)
+
+    def _plan(self) -> tuple[np.ndarray, np.ndarray]:
+        spent = self.presentations[SEEING].sum() / self._flashes
+        error_db2, doubt = self._posterior.gains(self.setup.floor_db)
+        worth_db2 = error_db2 + np.interp(spent, DOUBT_PRICE_RISES, DOUBT_PRICE_DB2) * doubt
+        best_db2 = worth_db2.max(axis=1)
+        allowed = 1 + EXTRA_SHARE_PER_ERROR_RATE * max(sum(self.error_rates) - USUAL_ERROR_RATE, 0)
+        cost_db2 = FLASH_COST_DB2 if spent < allowed else OVERTIME_COST_DB2
+        wanted = (spent < DOUBT_PRICE_RISES[1]) | ((best_db2 > cost_db2) & (spent < MAX_SHARE))
+        wanted |= ~self.measured[SEEING] & (spent < 1)  # with flashes to spare, no point is left to inference
+        return on_grid(np.maximum(best_db2, 1e-3) * wanted, 0), on_grid(
+            self.setup.floor_db + worth_db2.argmax(axis=1), 0
+        )
+
+    def _observe(self, probe: Probe, seen: bool) -> None:
+        self._posterior.observe(int(np.searchsorted(SEEING, probe.index)), probe.level_db, seen)
+
+    def _estimate_db(self) -> np.ndarray:
+        return on_grid(self._posterior.chances @ LEVELS_DB)

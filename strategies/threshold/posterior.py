@@ -1,0 +1,105 @@
+"""One belief about the whole field and the person's error rates, and what a further flash would add to it."""
+
+import numpy as np
+
+from strategies.threshold import propagation
+from strategies.threshold.latent import STEPS, isolated_table, threshold_table
+from strategies.threshold.layout import LEVELS_DB
+from strategies.threshold.prior import Prior
+from strategies.threshold.responder import seeing_table
+
+# Kinds of person: false-positive rate, false-negative rate, and how common each is taken to be.
+FALSE_POSITIVE, FALSE_NEGATIVE, KIND_PRIOR = np.array(
+    [(0.03, 0.015, 0.83), (0.15, 0.02, 0.04), (0.03, 0.15, 0.04), (0.15, 0.15, 0.08), (0.3, 0.3, 0.01)]
+).T
+NEGLIGIBLE = 2e-3  # a component with less than this of the best one's weight is followed, but has no say
+
+
+class Posterior:
+    """Over the 52 seeing points. `chances[point, threshold]` is the belief about each whole threshold."""
+
+    def __init__(self, prior: Prior, age_years: float) -> None:
+        roots = prior.roots.astype(np.float32)
+        self._mixture = (
+            np.log(prior.weights / prior.weights.max()).astype(float),
+            prior.means_at(age_years).astype(float),
+            roots @ roots.transpose(0, 2, 1),
+            np.zeros((*prior.means.shape, 3)),
+        )
+        points = prior.means.shape[1]
+        self._cavities = np.empty((points, len(STEPS)))
+        self._covariance = np.empty((points, points), np.float32)
+        self._by_kind = np.ones((points, len(KIND_PRIOR), len(LEVELS_DB)))  # the likelihood of each point's answers
+        self._kind_prior = KIND_PRIOR.copy()
+        self._summarise()
+
+    @property
+    def error_rates(self) -> tuple[float, float]:
+        """The false-positive and false-negative rates that the answers suggest."""
+        return float(self._kinds @ FALSE_POSITIVE), float(self._kinds @ FALSE_NEGATIVE)
+
+    def observe(self, point: int, level_db: int, seen: bool) -> None:
+        chance = FALSE_POSITIVE[:, None] + np.outer(1 - FALSE_POSITIVE - FALSE_NEGATIVE, seeing_table()[:, level_db])
+        self._by_kind[point] *= chance if seen else 1 - chance
+        self._by_kind[point] /= self._by_kind[point].max()
+        likelihood = threshold_table() @ (self._kinds_without[point] @ self._by_kind[point])
+        propagation.refit_site(point, likelihood, *self._mixture)
+        self._summarise()
+
+    def observe_catch_trial(self, blank: bool, seen: bool) -> None:
+        chance = FALSE_POSITIVE if blank else 1 - FALSE_NEGATIVE
+        self._kind_prior *= chance if seen else 1 - chance
+        self._kind_prior /= self._kind_prior.sum()
+        self._summarise()
+
+    def gains(self, floor_db: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each point and each level from the floor up, what one flash is expected to remove.
+
+        First, of the squared error summed over the field, in dB². Second, of the doubt about an isolated deep defect
+        there, as the standard deviation of that yes or no.
+        """
+        false_positive, false_negative = self.error_rates
+        seeing = false_positive + (1 - false_positive - false_negative) * seeing_table()[:, floor_db:]
+        values_db = np.maximum(
+            LEVELS_DB, floor_db
+        )  # how far a threshold lies below the screen's range cannot be learnt
+        offsets_db = values_db - (self.chances @ values_db)[:, None]
+        moments = (self._cavities * STEPS) @ threshold_table() * self._tilt
+        moments -= self.chances * moments.sum(axis=1, keepdims=True)
+        isolated = isolated_table() * self._tilt
+        seen, with_own, with_latent, seen_isolated = (
+            np.array([self.chances, self.chances * offsets_db, moments, isolated]) @ seeing
+        )
+        # The answer reaches the other points through their regression on this point's latent value.
+        variances = self._covariance.diagonal()
+        db_per_step = (moments * offsets_db).sum(axis=1) / variances
+        reach = np.square(self._covariance) @ db_per_step**2 / variances**2 - db_per_step**2
+        error = (with_own**2 + reach[:, None] * with_latent**2) / (seen * (1 - seen))
+        suspicion = isolated.sum(axis=1, keepdims=True)
+        missed_isolated = suspicion - seen_isolated
+        doubt = (
+            np.sqrt(suspicion * (1 - suspicion))
+            - np.sqrt(seen_isolated * (seen - seen_isolated))
+            - np.sqrt(missed_isolated * (1 - seen - missed_isolated))
+        )
+        return error, doubt
+
+    def _summarise(self) -> None:
+        log_weights, means, covariances, sites = self._mixture
+        weights = np.exp(log_weights)
+        heard = np.flatnonzero(weights > NEGLIGIBLE)
+        self._cavities.fill(0)
+        self._covariance.fill(0)
+        weights /= weights[heard].sum()
+        propagation.summarise(heard, weights, means, covariances, sites, self._cavities, self._covariance)
+        self._cavities /= self._cavities.sum(axis=1, keepdims=True)
+        expected = self._cavities @ threshold_table()
+        evidence = (self._by_kind @ expected[:, :, None])[:, :, 0]
+        log_kinds = np.log(evidence).sum(axis=0)
+        kinds = self._kind_prior * np.exp(log_kinds - log_kinds.max())
+        self._kinds = kinds / kinds.sum()
+        self._kinds_without = self._kinds / evidence  # as the other points' answers have it
+        self._kinds_without /= self._kinds_without.sum(axis=1, keepdims=True)
+        likelihood = (self._kinds_without[:, None] @ self._by_kind)[:, 0]
+        self._tilt = likelihood / (expected * likelihood).sum(axis=1, keepdims=True)
+        self.chances = expected * self._tilt

@@ -1,0 +1,107 @@
+"""From a stored threshold exam to its field in dB."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from calibration.rig import Rig
+from sessions.session import Session
+from stimuli.grid import grid_for_eye
+from stimuli.threshold_protocol import ThresholdProtocol
+from strategies.threshold.layout import IS_BLIND_SPOT, NEIGHBOURS, POINTS, index_at
+from strategies.threshold.live.answers import DONE_EVENT, Purpose, Tally, stored_flashes
+from strategies.threshold.live.judging import Outcome
+from strategies.threshold.result import CatchTrials, ThresholdField
+from userfiles.errors import UserError
+from userfiles.toml import validate
+
+MIN_ANSWERS_TO_INFER = 40
+MAX_FALSE_POSITIVE_RATE = 0.15
+MAX_FALSE_NEGATIVE_RATE = 0.33
+MIN_CATCH_ERRORS = 2  # among a handful of catch trials, one error is chance
+MAX_INFERRED_ERROR_RATE = 0.25
+MAX_STRAY_SHARE = 0.2
+MAX_REPEATED_SHARE = 0.5
+SOUND_DB, LOST_DB = 20, 14
+OWN_BLIND_SPOT, OTHER_BLIND_SPOT = index_at(15, -3), index_at(-15, -3)
+
+
+def threshold_field(session: Session) -> ThresholdField:
+    """Give the stored answers to the exam's strategy again, so that discarded trials and corrections take effect."""
+    info = session.info
+    if info.kind != "threshold":
+        raise UserError(f"{session.path}: this is a {info.kind} exam, which measures no thresholds.")
+    protocol, rig = validate(ThresholdProtocol, info.protocol, session.path), validate(Rig, info.rig, session.path)
+    background = rig.luminance.background(protocol.background_cd_m2)
+    tally = Tally(protocol, background, info.age_years, info.seed, stored_flashes(session))
+    exam, floor_db = tally.exam, tally.exam.setup.floor_db
+    done = session.scored().events_of(DONE_EVENT)
+    finished = bool(done) or not exam.priorities.any()
+    given_up = done[-1].detail.get("given_up", []) if done else []
+
+    # Only a model of the whole field may speak of a point that it did not test, and only after enough answers.
+    answers = tally.answered(Purpose.THRESHOLD)
+    infers = protocol.strategy.startswith(("joint", "sors")) and (finished or answers >= MIN_ANSWERS_TO_INFER)
+    known = exam.measured | (infers & ~IS_BLIND_SPOT & ~np.isin(np.arange(POINTS), given_up))
+    estimate_db = np.where(known, exam.estimate_db, np.nan)
+    sensitivity_db = np.maximum(estimate_db, floor_db)
+    deviations = None
+    if info.age_years is not None and (known | IS_BLIND_SPOT).all():
+        deviations = exam.setup.model.norms.deviations(sensitivity_db, info.age_years)
+    reasons = [*_answer_faults(tally), *_wrong_eye(estimate_db, info.eye)]
+    if not finished:
+        reasons.insert(0, f"The exam stopped early, after {answers} answers.")
+    if given_up:
+        reasons.append(f"At {len(given_up)} point(s) no flash could be judged, however often it was repeated.")
+    return ThresholdField(
+        eye=info.eye,
+        age_years=info.age_years,
+        strategy=protocol.strategy,
+        simulated=info.simulated,
+        positions_deg=grid_for_eye(info.eye),
+        sensitivity_db=sensitivity_db,
+        interval_db=np.where((known & ~IS_BLIND_SPOT)[:, None], exam.interval_db, np.nan),
+        presentations=exam.presentations,
+        below_range=estimate_db < floor_db,
+        blind_spot=IS_BLIND_SPOT.copy(),
+        floor_db=float(floor_db),
+        deviations=deviations,
+        false_positives=tally.false_positives,
+        false_negatives=tally.false_negatives,
+        repeated=tally.repeated,
+        duration_s=session.duration_s,
+        finished=finished,
+        reasons=tuple(reasons),
+    )
+
+
+def _answer_faults(tally: Tally) -> Iterator[str]:
+    flashes = len(tally.flashes)
+    if _too_many(tally.false_positives, MAX_FALSE_POSITIVE_RATE):
+        yield "{} of {} blank trials were answered, so the field may look better than it is.".format(
+            *tally.false_positives
+        )
+    if _too_many(tally.false_negatives, MAX_FALSE_NEGATIVE_RATE):
+        yield "{} of {} bright flashes were missed, so the field may look worse than it is.".format(
+            *tally.false_negatives
+        )
+    if sum(tally.exam.error_rates or ()) > MAX_INFERRED_ERROR_RATE:
+        yield "The answers contradict each other more often than an attentive person's do."
+    if (strays := tally.count(Outcome.STRAY)) > MAX_STRAY_SHARE * flashes:
+        yield f"After {strays} of {flashes} flashes gaze went elsewhere: searching, or a poor calibration."
+    if tally.repeated > MAX_REPEATED_SHARE * flashes:
+        yield f"{tally.repeated} of {flashes} flashes had to be repeated: blinks, lost tracking or unsteady gaze."
+    if flashes and not tally.count(Outcome.SEEN):
+        yield "No flash was answered. The eye may be blind, or the person may not have understood the task."
+
+
+def _too_many(catch: CatchTrials, limit: float) -> bool:
+    return catch.errors >= MIN_CATCH_ERRORS and catch.errors > limit * catch.trials
+
+
+def _wrong_eye(estimate_db: np.ndarray, eye: str) -> Iterator[str]:
+    """A lone hole where the other eye has its blind spot, and none where this eye should."""
+    sound = estimate_db > SOUND_DB
+    lone_hole = estimate_db[OTHER_BLIND_SPOT] < LOST_DB and sound[NEIGHBOURS[OTHER_BLIND_SPOT]].sum() >= 7
+    if eye != "OU" and lone_hole and sound[OWN_BLIND_SPOT]:
+        yield f"The blind spot lies on the wrong side for {eye}. Check which eye was tested."
