@@ -1,5 +1,87 @@
 """The command that turns a session into its result."""
 
+import json
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from app.progress import track
+from userfiles.errors import UserError
+
 commands = typer.Typer()
+
+
+@commands.command(rich_help_panel="Results")
+def reconstruct(
+    source: Annotated[Path, typer.Argument(metavar="FILE.h5", help="A session, or a folder of them.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="MAP.csv", help="The map; for a folder, a folder. Default: print only.")
+    ] = None,
+    method: Annotated[str, typer.Option(metavar="M", help="default, tfce or rnn.")] = "default",
+    norms: Annotated[Path | None, typer.Option(metavar="FILE", help="For tfce, from `fit-norms`.")] = None,
+    weights: Annotated[Path | None, typer.Option(metavar="FILE", help="For rnn, from `train`.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Processes for a folder. Default: all cores.")
+    ] = None,
+) -> None:
+    """Map the visual field from a session, and say whether the map can be trusted."""
+    from app.results import write_result
+    from reconstruction.api import checked_method
+
+    options = {"method": checked_method(method, norms, weights), "norms": norms, "weights": weights}
+    if source.is_dir():
+        _reconstruct_folder(source, out, options, as_json, jobs)
+    else:
+        summary = write_result(source, out, **options)
+        print(json.dumps(summary, indent=2) if as_json else _in_words(summary))
+
+
+def _reconstruct_folder(
+    folder: Path, out: Path | None, options: dict[str, Any], as_json: bool, jobs: int | None
+) -> None:
+    from reconstruction.batch import on_all_cores, session_paths
+
+    if out is not None and (out.is_file() or out.suffix.lower() == ".csv"):
+        raise UserError(f"{folder} is a folder, so --out must be a folder too, for one map a session.")
+    paths = session_paths(folder)
+    work = partial(_one_of_folder, folder=folder, out=out, options=options)
+    outcomes = list(track(on_all_cores(work, paths, jobs), "Reconstructing", len(paths)))
+    if as_json:
+        print(json.dumps([one.value or {"session": str(one.item), "error": one.error} for one in outcomes], indent=2))
+    else:
+        print("\n".join(_in_words(one.value) for one in outcomes if one.value))
+    if errors := [one.error for one in outcomes if one.error]:
+        print(*errors, sep="\n", file=sys.stderr)
+        raise UserError(f"{len(errors)} of {len(paths)} sessions gave no result, for the reasons above.")
+
+
+def _one_of_folder(path: Path, folder: Path, out: Path | None, options: dict[str, Any]) -> dict[str, Any]:
+    from app.results import write_result
+
+    name = path.relative_to(folder)
+    # Only the usual suffix is dropped, so that a.h5 and a.hdf5 get a map each.
+    return write_result(path, out and out / f"{str(name).removesuffix('.h5')}.csv", **options)
+
+
+def _in_words(summary: dict[str, Any]) -> str:
+    origin = ", SIMULATED" if summary["simulated"] else ""
+    lines = [
+        f"{summary['session']} ({summary['eye']}{origin}): {'reliable' if summary['reliable'] else 'NOT RELIABLE'}"
+    ]
+    if summary.get("flagged_share") is not None:
+        lines.append(
+            f"{summary['answered_share']:.0%} of the central 40° x 24° is answered, "
+            f"and {summary['flagged_share']:.1%} of that shows loss."
+        )
+    if summary.get("md_db") is not None:
+        lines.append(f"MD {summary['md_db']:+.1f} dB, PSD {summary['psd_db']:.1f} dB.")
+    if (spot := summary.get("blind_spot")) and spot["found"]:
+        lines.append(f"The natural blind spot is at ({spot['x_deg']:.1f}°, {spot['y_deg']:.1f}°), and is not counted.")
+    lines += [*summary["reasons"], *summary.get("cautions", ())]
+    if summary["map"]:
+        lines.append(f"Saved {summary['map']}.")
+    return "\n  ".join(lines)

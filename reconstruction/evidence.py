@@ -1,0 +1,132 @@
+"""What the eye's answers say about single places in the field: the target was caught from here, or missed here."""
+
+import numpy as np
+from scipy.special import expit
+
+from reconstruction.habits import Answers, Habits
+from reconstruction.movements import Movements, following, latest
+from reconstruction.steps import Steps
+
+NO_NEED_DEG = 1.2  # a target this near to the aim needs no saccade, so the lack of one says nothing
+TOLERANCE_DEG = 1.7  # half of people let a target be at this distance
+MISS_EVERY_S = 0.15
+CHANCE_CATCH = 0.05  # a saccade may look aimed, and yet not be an answer to that place
+LAPSE_S = 0.8  # the mean length of a lapse of attention
+LAPSE_WITH_SEARCH = 0.6  # someone who searches is less likely to be in one
+SHIFT_DEG = 2.5  # a smaller saccade leaves the target at about the same place in the field
+ENGAGED_S = 5.0  # a miss counts only this near in time to two catches in a row
+FAINT_REACH_DEG = 10.0  # every target is taken to be bright enough to see this far out
+SEEN_AT = 0.72  # an answer is put down to the view this share of a latency before it
+
+EVIDENCE = np.dtype(
+    [
+        ("time_s", "f8"),
+        ("field", "c16"),
+        ("distance_deg", "f8"),
+        ("contrast", "f4"),
+        ("trial", "i4"),
+        ("faint", "?"),  # known to be much fainter than the brightest target of the session
+        ("batch", "i4"),  # targets of one batch are equally bright
+        ("caught", "?"),
+        # For a catch, its likelihood if the place is blind. For a miss, its likelihood if the place sees and the person
+        # attends. The opposite case has a likelihood of 1.
+        ("doubt", "f8"),
+        ("same_lapse", "f8"),  # if the miss before this one was a lapse, the chance that it has lasted until now
+    ]
+)
+
+
+def gather_evidence(movements: Movements, habits: Habits, answers: Answers) -> Steps[np.ndarray]:
+    """Catches and misses in the order of time. Lost gaze gives neither."""
+    distance_deg = habits.distance_deg(movements.moments["field"])
+    caught_at, catch_doubt = _catches(movements, habits, answers, distance_deg)
+    yield
+    missed_at, miss_doubt = _misses(movements, habits, answers, distance_deg)
+    moment = np.concatenate([caught_at, missed_at])
+    evidence = np.zeros(len(moment), EVIDENCE)
+    for name in ("time_s", "field", "contrast", "trial"):
+        evidence[name] = movements.moments[name][moment]
+    evidence["distance_deg"] = distance_deg[moment]
+    evidence["caught"][: len(caught_at)] = True
+    evidence["doubt"] = np.concatenate([catch_doubt, miss_doubt])
+    evidence = evidence[np.argsort(moment, kind="stable")]
+    yield
+    # A faint target may go unseen where a bright one would not. Without stored contrasts, any trial may be faint.
+    contrast = evidence["contrast"]
+    evidence["faint"] = contrast < 0.5 * contrast.max(initial=0)
+    by_trial = np.isnan(contrast).any()
+    evidence["batch"] = np.unique(evidence["trial"], return_inverse=True)[1] if by_trial else evidence["faint"]
+    evidence = evidence[evidence["caught"] | (_engaged(evidence) & ~_out_of_reach(evidence, by_trial))]
+
+    earlier, later = evidence[:-1], evidence[1:]
+    saccades = movements.saccades
+    searches_s = saccades["time_s"][(answers.aimed < 0.2) & (np.abs(saccades["vector"]) > 2)]
+    searched = following(searches_s, earlier["time_s"]) < later["time_s"]
+    lasted = np.exp((earlier["time_s"] - later["time_s"]) / LAPSE_S) * np.where(searched, LAPSE_WITH_SEARCH, 1)
+    later["same_lapse"] = lasted * ~earlier["caught"]
+    return evidence
+
+
+def _engaged(evidence: np.ndarray) -> np.ndarray:
+    """Someone who has stopped following the target misses it everywhere. That is not blindness."""
+    time_s = evidence["time_s"]
+    catches_s = time_s[evidence["caught"]]
+    engaged_s = catches_s[1:][np.diff(catches_s) < ENGAGED_S / 2]
+    return following(engaged_s, time_s - ENGAGED_S) < time_s + ENGAGED_S
+
+
+def _out_of_reach(evidence: np.ndarray, by_trial: bool) -> np.ndarray:
+    """Marks what lies farther out than any target of its batch was caught, if that batch is or may be faint."""
+    eccentricity_deg, batch = np.abs(evidence["field"]), evidence["batch"]
+    sure = evidence["caught"] & (evidence["doubt"] < 0.2)
+    reach_deg = np.full(batch.max(initial=0) + 1, FAINT_REACH_DEG)
+    np.maximum.at(reach_deg, batch[sure], eccentricity_deg[sure])
+    # A few far catches may be luck, so the best batches are known by more of them.
+    far_deg = np.sort(eccentricity_deg[sure])[-4 - np.count_nonzero(sure) // 200 :].min(initial=np.inf)
+    faint = reach_deg[batch] < far_deg - 2 if by_trial else evidence["faint"]
+    return faint & (eccentricity_deg > reach_deg[batch] - 1)
+
+
+def _catches(
+    movements: Movements, habits: Habits, answers: Answers, distance_deg: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The moment that each aimed saccade answered: a latency before it, or when the target came to that place."""
+    moments, saccades = movements.moments, movements.saccades
+    if not len(moments):
+        return np.empty(0, int), np.empty(0)
+    time_s = saccades["time_s"]
+    last = np.searchsorted(moments["time_s"], time_s, "right") - 1
+    # Small saccades leave the target at about the same place, and so do those planned before it jumped.
+    shifts = np.flatnonzero((np.abs(saccades["vector"]) > SHIFT_DEG) & (answers.aimed - answers.current < 0.5))
+    shift = latest(shifts, np.arange(len(saccades)) - 1, -1)
+    since_shift_s = np.where(shift < 0, np.inf, time_s - saccades["landed_s"][shift])
+    latency_s = habits.latency.median_at_s(distance_deg[last])
+    ago_s = np.min([SEEN_AT * latency_s, since_shift_s, saccades["since_jump_s"]], axis=0)
+    moment = np.minimum(np.searchsorted(moments["time_s"], time_s - ago_s - 1e-6), last)
+
+    # A saccade soon after another may have been planned from the earlier view, above all if that one was aimed too.
+    haste = 1.65 - 0.5 * answers.aimed[shift]
+    own_view = 1 - habits.latency.share_slower(since_shift_s * haste, distance_deg[last])
+    sure = answers.current * np.where(saccades["since_jump_s"] < since_shift_s + 0.05, 1, own_view)
+    kept = (sure > 0.3) & (distance_deg[moment] > NO_NEED_DEG)
+    return moment[kept], 1 - (1 - CHANCE_CATCH) * sure[kept]
+
+
+def _misses(
+    movements: Movements, habits: Habits, answers: Answers, distance_deg: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Moments after which the eye let the target be for longer than this person's latency."""
+    time_s = movements.moments["time_s"]
+    beat = (time_s - movements.moments["view_s"]) // MISS_EVERY_S
+    moment = np.flatnonzero((np.diff(beat, prepend=-1) != 0) | (time_s == movements.moments["view_s"]))
+    ends_s = (
+        movements.saccades["time_s"][answers.current > 0.4],
+        time_s[distance_deg < NO_NEED_DEG],
+        movements.breaks_s,
+    )
+    until_s = np.min([following(ends, time_s[moment] - 1e-6) for ends in ends_s], axis=0)
+    waited_s = np.where(np.isfinite(until_s), until_s - time_s[moment], 0)
+    due = habits.latency.share_answered(waited_s, distance_deg[moment])
+    doubt = 1 - due * expit((distance_deg[moment] - TOLERANCE_DEG) / 0.3)
+    kept = doubt < 0.5
+    return moment[kept], doubt[kept]

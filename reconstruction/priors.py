@@ -1,0 +1,78 @@
+"""What visual fields look like, before any evidence.
+
+Loss lies wherever a smooth random surface, a Gaussian process, is above zero; so its edges are sharp and may take any
+shape. Each pattern below makes some shapes likelier, and the evidence decides among the patterns.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+Embedding = Callable[[np.ndarray], list[np.ndarray]]  # places that it maps near to each other are alike
+
+
+def _anywhere(places: np.ndarray) -> list[np.ndarray]:
+    return [0 * places.real]
+
+
+def _near(length_deg: float) -> Embedding:
+    return lambda places: [places.real / length_deg, places.imag / length_deg]
+
+
+def _side(places: np.ndarray) -> list[np.ndarray]:
+    return [1.2 * np.tanh(places.real / 0.8)]
+
+
+def _half(places: np.ndarray) -> list[np.ndarray]:
+    return [1.2 * np.tanh(places.imag / 0.8)]
+
+
+def _quadrant(places: np.ndarray) -> list[np.ndarray]:
+    return _side(places) + _half(places)
+
+
+def _ring(places: np.ndarray) -> list[np.ndarray]:
+    return [5 * np.log(np.abs(places) + 8)]
+
+
+def _arc(places: np.ndarray) -> list[np.ndarray]:
+    """Along the nerve fibres, which curve round the centre and stop at the horizontal meridian."""
+    heading = places / (np.abs(places) + 2)
+    return [*_ring(places), *_half(places), 0.9 * heading.real, 0.9 * heading.imag]
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """`parts` pairs standard deviations with embeddings. The unit is the blur of one answer's evidence."""
+
+    name: str
+    prior: float
+    mean: float
+    parts: tuple[tuple[float, Embedding], ...]
+
+    @property
+    def variance(self) -> float:
+        return sum(deviation**2 for deviation, _ in self.parts)
+
+    def covariance(self, places: np.ndarray, others: np.ndarray) -> np.ndarray:
+        total = np.zeros((len(places), len(others)), np.float32)
+        for deviation, embed in self.parts:
+            left, right = np.array(embed(places)), np.array(embed(others))
+            # One product gives minus half the squared distances, plus the log of the variance.
+            left = np.vstack([left, 2 * np.log(deviation) - (left**2).sum(axis=0) / 2, np.ones(len(places))])
+            right = np.vstack([right, np.ones(len(others)), -(right**2).sum(axis=0) / 2])
+            exponent = left.T.astype(np.float32) @ right.astype(np.float32)
+            total += np.exp(np.maximum(exponent, -15, out=exponent), out=exponent)  # tinier floats are slow
+        return total
+
+
+PATTERNS = (
+    Pattern("none", 0.15, -20.0, ((5.0, _near(4.5)),)),
+    Pattern("spots", 0.3, -10.0, ((5.5, _near(4.2)),)),
+    Pattern("regions", 0.1, -2.0, ((8.0, _near(9.0)), (2.0, _near(3.5)))),
+    Pattern("meridians", 0.15, -2.0, ((5.0, _side), (5.0, _half), (5.0, _quadrant), (1.2, _near(5.0)))),
+    Pattern("rings", 0.12, -3.0, ((5.0, _anywhere), (8.0, _ring), (1.2, _near(6.0)))),
+    Pattern("arcs", 0.13, -7.0, ((7.0, _arc), (1.3, _near(4.0)))),
+    Pattern("mixed", 0.05, -3.0, ((5.0, _quadrant), (3.0, _ring), (4.0, _arc), (4.0, _near(4.0)))),
+)

@@ -1,0 +1,86 @@
+"""Can this session be trusted? The verdict is the same for every method."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reconstruction.cleaning import Track
+from reconstruction.field_map import Reliability
+from reconstruction.habits import Answers, Habits, judge_saccades
+from reconstruction.movements import Movements, saccade_table
+from reconstruction.saccades import Saccades
+from sessions.session import Session
+
+MIN_TRACKED_S = 5.0
+MAX_MISSING, NOTABLE_MISSING = 0.5, 0.25
+NOTABLE_LATE = 0.05
+NOTABLE_OFFSET_DEG = 2.0
+MIN_CATCH_JUMPS, MAX_CATCH_MISSED, NOTABLE_CATCH_MISSED = 6, 0.5, 0.33
+SURE = 0.8  # the probability from which a saccade counts as aimed
+PERIOD_S, NOTABLE_UNANSWERED = 5.0, 0.4
+
+
+def judge(
+    session: Session, track: Track, saccades: Saccades, movements: Movements, habits: Habits, answers: Answers
+) -> Reliability:
+    session = session.scored()
+    missing = 1 - track.valid.mean() if len(track) else 1.0
+    late = session.frames.late.mean() if len(track) else 0.0
+    answered = np.count_nonzero(answers.aimed > SURE)
+    by_chance = _answered_by_chance(track, saccades, habits)
+    periods = np.unique(movements.saccades["time_s"][answers.aimed > SURE] // PERIOD_S)
+    unanswered = 1 - len(periods) / max(1, np.ceil(track.duration_s / PERIOD_S))
+    catch_jumps = [
+        event.detail["caught"]
+        for event in session.events_of("jump_answer")
+        if event.detail["purpose"] == "catch" and event.detail["caught"] is not None
+    ]
+    catch_missed = catch_jumps.count(False)
+    missed_share = catch_missed / len(catch_jumps) if len(catch_jumps) >= MIN_CATCH_JUMPS else 0.0
+    catch_note = f"{catch_missed} of {len(catch_jumps)} jumps to places that this person sees went unanswered."
+    tracked_s = (1 - missing) * track.duration_s
+
+    reasons, cautions = [], []
+    if len(track) and missing > MAX_MISSING:
+        reasons.append(f"Gaze is missing for {missing:.0%} of the session. Check the tracker's view of the eye.")
+    elif tracked_s < MIN_TRACKED_S:
+        reasons.append(f"The session holds only {tracked_s:.0f} s of tracking. Run a longer exam.")
+    elif answered < max(1.5 * by_chance, by_chance + 3 * np.sqrt(by_chance + 2), tracked_s / 30):
+        reasons.append(
+            f"The eye did not answer the target: {answered} saccades went to it, and chance gives {by_chance:.0f}. "
+            "Check the instructions and the calibration, and that the target can be seen at all."
+        )
+    elif missed_share > MAX_CATCH_MISSED:
+        reasons.append(f"{catch_note} Let the person rest, and repeat the exam.")
+    else:
+        notes = {
+            f"Gaze is missing for {missing:.0%} of the session.": missing > NOTABLE_MISSING,
+            f"{late:.0%} of the frames were late.": late > NOTABLE_LATE,
+            f"The eye did not follow the target for {unanswered:.0%} of the time.": unanswered > NOTABLE_UNANSWERED,
+            f"{catch_note} Loss may be overstated.": missed_share > NOTABLE_CATCH_MISSED,
+            f"Gaze rests {abs(habits.aim):.1f}° beside the target: a calibration error, or eccentric viewing.": (
+                abs(habits.aim) > NOTABLE_OFFSET_DEG
+            ),
+            "The recording was not completed.": not session.info.complete,
+        }
+        cautions = [note for note, applies in notes.items() if applies]
+    measures = {
+        "gaze_missing_share": missing,
+        "late_frame_share": late,
+        "answered_saccades": answered,
+        "answered_by_chance": by_chance,
+        "unanswered_time_share": unanswered,
+        "catch_jumps": len(catch_jumps),
+        "catch_jumps_missed": catch_missed,
+        "calibration_offset_deg": None if reasons else abs(habits.aim),
+    }
+    return Reliability(tuple(reasons), tuple(cautions), measures)
+
+
+def _answered_by_chance(track: Track, saccades: Saccades, habits: Habits) -> float:
+    """How many of the same saccades look aimed if the target's path is taken from another time."""
+    counts = []
+    for share in (0.23, 0.41, 0.67):
+        shifted = replace(track, target_deg=np.roll(track.target_deg, round(share * len(track)), axis=0))
+        counts.append(np.count_nonzero(judge_saccades(saccade_table(shifted, saccades), habits).aimed > SURE))
+    return float(np.mean(counts))

@@ -1,0 +1,72 @@
+"""Evidence pooled into small sites of the field, and how likely it is if a site is blind or sees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reconstruction.field_map import HALF_HEIGHT_DEG, HALF_WIDTH_DEG
+
+SITE_DEG = 0.8  # at the centre; further out they are wider
+MARGIN_DEG = 2.0  # evidence this far off the map still informs it
+BANDS_DEG = np.array([3.0, 8.0, 14.0])  # of distance from the aim
+# How often a target goes unanswered at a place that sees, in each band; and as how many answers that belief counts.
+USUAL_MISS_RATE, USUAL_WEIGHT = np.array([0.1, 0.025, 0.025, 0.035]), 60.0
+FAINT_MISS_RATE, FAINT_WEIGHT = np.array([0.1, 0.04, 0.08, 0.2]), 12.0
+LAPSE_PERSISTENCE = 0.9  # the share of lapses whose length is as assumed; the others may end at any moment
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihoods:
+    """Log likelihoods for each site, and `new_lapse` for each piece of evidence: if it is a miss at a place that sees,
+    the chance that a lapse began with it."""
+
+    if_blind: np.ndarray
+    if_seeing: np.ndarray
+    new_lapse: np.ndarray
+    log_prior: float  # of the miss rates that were fitted
+
+
+class Sites:
+    """There are only so many sites, so the cost of the spatial model stops growing with the length of the session."""
+
+    def __init__(self, evidence: np.ndarray) -> None:
+        places = evidence["field"]
+        beyond_deg = np.maximum(np.abs(places.real) - HALF_WIDTH_DEG, np.abs(places.imag) - HALF_HEIGHT_DEG)
+        self.evidence, places = evidence[beyond_deg < MARGIN_DEG], places[beyond_deg < MARGIN_DEG]
+        shrunk = places / (SITE_DEG * np.sqrt(1 + np.abs(places) / 7))
+        self.names, self.site = np.unique(np.floor(shrunk.real) * 1000 + np.floor(shrunk.imag), return_inverse=True)
+        self.count = len(self.names)
+        self.places = (self._total(places.real) + 1j * self._total(places.imag)) / self._total(np.ones(len(places)))
+        self.caught, self._doubt, self._same_lapse = (
+            self.evidence[name].copy() for name in ("caught", "doubt", "same_lapse")
+        )
+        # A miss just before a catch is a lapse only if the lapse then ended.
+        self._lapse_fits = 1 - LAPSE_PERSISTENCE * np.roll(self._same_lapse * self.caught, -1)
+
+        band, faint = np.searchsorted(BANDS_DEG, self.evidence["distance_deg"]), self.evidence["faint"]
+        self._group = band + len(USUAL_MISS_RATE) * self.evidence["batch"]
+        self._usual = np.where(faint, FAINT_MISS_RATE[band], USUAL_MISS_RATE[band])
+        self._weight = np.where(faint | np.isnan(self.evidence["contrast"]), FAINT_WEIGHT, USUAL_WEIGHT)
+        self._catches = self._in_group(self.caught)
+        self._weight_share = self._weight / self._in_group(np.ones(len(band)))
+
+    def likelihoods(self, overlooked: np.ndarray, new_lapses: np.ndarray) -> Likelihoods:
+        """The arguments are the present beliefs: that each piece is a miss at a place that sees, and began a lapse."""
+        lapses = self._in_group(new_lapses)
+        rate = (lapses + self._weight * self._usual) / (lapses + self._catches + self._weight)
+        attended = 1 - self._same_lapse * np.roll(overlooked, 1)
+        attends = attended * (1 - rate)
+        if_blind = np.where(self.caught, self._doubt * (1 - rate), 1)
+        if_seeing = np.where(self.caught, 1 - rate, attends * self._doubt + (1 - attends) * self._lapse_fits)
+        return Likelihoods(
+            self._total(np.log(if_blind)),
+            self._total(np.log(if_seeing)),
+            attended * rate * self._lapse_fits / if_seeing,
+            float(self._weight_share @ (self._usual * np.log(rate) + (1 - self._usual) * np.log1p(-rate))),
+        )
+
+    def _total(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.site, values, self.count)
+
+    def _in_group(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self._group, values)[self._group]
