@@ -85,7 +85,7 @@ def call_time_us(trace: Trace) -> tuple[float, float]:
         start_ns = time.perf_counter_ns()
         predict(samples, newest, newest[0] + 0.008)
         times_us.append((time.perf_counter_ns() - start_ns) / 1000)
-    moving = real_gaze.in_saccade(trace)[4::4]
+    moving = (real_gaze.in_saccade(trace) & ~real_gaze.near_loss(trace))[4::4]
     return float(np.median(np.array(times_us)[~moving])), float(np.median(np.array(times_us)[moving]))
 
 
@@ -95,9 +95,7 @@ def main() -> None:
     parser.add_argument("--lead-ms", type=float, default=8)
     options = parser.parse_args()
     traces = real_gaze.training_traces() if options.training else real_gaze.held_out_traces()
-    print(
-        "| Recording | Hz | Added noise | Saccades | Holding | Predicted / holding | Straight line / holding | In fixation | Hidden |"
-    )
+    print("| Recording | Hz | Added noise | Saccades | Holding | Predicted | Straight line | In fixation | Hidden |")
     print("|---" * 9 + "|")
     for trace in traces:
         for noise_deg in (0, 0.02, 0.05) if trace.rate_hz == 1000 else (0,):

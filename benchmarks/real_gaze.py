@@ -15,6 +15,7 @@ from scipy import ndimage
 from sessions.recordings import read_recording
 
 AROUND_LOSS_S = (0.06, 0.2)
+HALF_BLINK = 0.6  # of the pupil's median size in the second around
 SACCADE_PEAK_DEG_S = 50
 SACCADE_EDGE_DEG_S = 30
 
@@ -49,9 +50,11 @@ def held_out_traces() -> list[Trace]:
 
 
 def near_loss(trace: Trace) -> np.ndarray:
-    """Samples around a blink, a pause or gaze far off the screen, where nobody knows the eye's true position."""
+    """Samples around a blink, a half blink, a pause or gaze far off the screen, where nobody knows the eye's true position."""
     lost = ~(np.abs(trace.gaze_deg) < 35).all(axis=1)
     lost |= np.diff(trace.samples[:, 0], prepend=-np.inf) > 2.5 / trace.rate_hz
+    pupil = np.nan_to_num(trace.samples[:, 3])
+    lost |= pupil < HALF_BLINK * ndimage.median_filter(pupil, int(trace.rate_hz) + 1)
     lost[-1] = True
     return _widened(lost, *(int(span_s * trace.rate_hz) for span_s in AROUND_LOSS_S))
 

@@ -10,8 +10,9 @@ def eye_movements(rng: np.random.Generator, duration_s: float) -> np.ndarray:
     """One made-up person: saccades off a main sequence, drift or pursuit, and the pupil's wobble within the iris."""
     count = int(duration_s * RATE_HZ)
     velocity = np.zeros((count + RATE_HZ, 2))
-    slowness, usual_deg = rng.lognormal(0.03, 0.17), rng.lognormal(1.1, 0.7)
+    slowness, usual_deg = rng.lognormal(0.03, 0.22), rng.lognormal(1.0, 0.7)
     rise, roughness = rng.uniform(1.8, 3.6), rng.uniform(0, 0.16) * (rng.random() < 0.8)
+    overshooting = rng.random() ** 2
     start = RATE_HZ // 2
     while start < count:
         amplitude_deg = np.clip(usual_deg * rng.lognormal(0, 0.9), 0.15, 35)
@@ -26,6 +27,11 @@ def eye_movements(rng: np.random.Generator, duration_s: float) -> np.ndarray:
             profile = (profile / profile.max()) ** rng.uniform(0.8, 1.1)
             profile *= np.exp(roughness * _smooth_noise(rng, len(phase), 7)[:, 0])
             velocity[start : start + len(phase), axis] += amplitude_deg * share * profile / profile.sum()
+        if amplitude_deg < 3 and rng.random() < overshooting:  # small saccades often spring part of the way back
+            back = signal.windows.hann(int(length * rng.uniform(0.6, 1)))
+            turn = start + int(0.75 * length)
+            back_deg = min(amplitude_deg * rng.uniform(0.1, 0.6), 0.5) * np.array([np.cos(angle), np.sin(angle)])
+            velocity[turn : turn + len(back)] -= np.outer(back / back.sum(), back_deg)
         start += int(length + RATE_HZ * rng.uniform(0.07, 0.3))
     slow_deg_s = rng.uniform(2, 14) if rng.random() < 0.25 else rng.uniform(0.1, 1)
     gaze = (velocity[:count] + slow_deg_s / RATE_HZ * _smooth_noise(rng, count, 150)).cumsum(axis=0)

@@ -13,8 +13,7 @@ from numba import njit
 from scipy import interpolate
 
 from benchmarks import real_gaze, synthetic_saccades
-from tracker.gaze_history import BLINKING, MOVED_S, add_samples, new_history
-from tracker.prediction import AFTER_MOTION_S
+from tracker.gaze_history import BLINKING, MOVING_UNTIL_S, add_samples, new_history
 from tracker.saccade_network import FEATURES, LAYER_SIZES, MAX_LEAD_S, WEIGHTS_PATH, describe
 
 BATCH = 512
@@ -32,7 +31,7 @@ def variations(rng: np.random.Generator, people: int) -> Iterator[tuple[np.ndarr
                 stretches.append((trace.gaze_deg[start:end], trace.rate_hz))
     for person in range(people):
         rate_hz = int(rng.choice(RATES_HZ, p=RATE_SHARES))
-        noise_deg = float(np.exp(rng.uniform(np.log(0.003), np.log(0.12))))
+        noise_deg = float(np.exp(rng.uniform(np.log(0.003), np.log(0.15))))
         yield synthetic_saccades.as_tracked(rng, synthetic_saccades.eye_movements(rng, 4), rate_hz, noise_deg), rate_hz
         gaze, own_rate_hz = stretches[person % len(stretches)]
         times_s = np.arange(len(gaze)) / own_rate_hz * rng.lognormal(0, 0.12)
@@ -48,7 +47,7 @@ def examples(history, state, samples, leads, kept):
     count = 0
     for index in range(len(samples) - leads.max()):
         add_samples(history, state, samples[index : index + 1])
-        if kept[index] and not state[BLINKING] and samples[index, 0] - state[MOVED_S] <= AFTER_MOTION_S:
+        if kept[index] and not state[BLINKING] and samples[index, 0] < state[MOVING_UNTIL_S]:
             change = samples[index + leads[index]] - samples[index]
             unit_x, unit_y = describe(history, state, change[0], rows[count, :FEATURES])
             size = unit_x**2 + unit_y**2

@@ -18,7 +18,7 @@ RING = 256  # 128 ms at 2000 Hz; a power of two
     DRIFT_DEG,  # running median of the movement in MOTION_S
     JITTER_DEG,  # running median of the second difference
     PUPIL_NOISE,  # running median of the pupil's relative change in LID_S
-    MOVED_S,  # when the eye last moved faster than noise explains
+    MOVING_UNTIL_S,  # the eye counts as moving up to this time
     BLINKING,
     OPEN_PUPIL,  # the pupil's size before the blink
     OPENING_S,  # when the pupil was last missing, or the lid began to fall
@@ -27,11 +27,14 @@ RING = 256  # 128 ms at 2000 Hz; a power of two
 ) = range(12)
 
 MOTION_S = 0.004
-MOTION_FLOOR_DEG = 0.05
-MOTION_IN_NOISE = 3.5
+MOTION_FLOOR_DEG = 0.04
+MOTION_IN_NOISE = 2.5
+CLEAR_MOTION = 1.7  # times the threshold
+AFTER_CLEAR_MOTION_S = 0.025  # the pupil wobbles for this long after a saccade
 MAX_SPEED_DEG_S = 1500  # no eye is as fast: the signal has jumped
 BRIDGED_GAP_S = 0.004
 MEDIAN_RATE_PER_S = 12.0
+OUTLIER = 4.0
 
 # A falling lid covers the top of the pupil. Its area shrinks by about 3% for each degree of the false saccade, and
 # by less than half of that when the eye really turns away from the camera.
@@ -50,7 +53,7 @@ MAX_SETTLING_S = 0.1  # how long movement alone, with a steady pupil, is put dow
 def new_history(rate_hz: float) -> tuple[np.ndarray, np.ndarray]:
     state = np.zeros(STATE_SIZE)
     state[RATE_HZ] = rate_hz
-    state[[LAST_S, MOVED_S]] = -np.inf
+    state[[LAST_S, MOVING_UNTIL_S]] = -np.inf
     state[[DRIFT_DEG, JITTER_DEG, PUPIL_NOISE, USUAL_LEAD_S]] = 0.03, 0.02, 0.004, 0.025
     return np.zeros((RING, 4)), state
 
@@ -80,7 +83,7 @@ def add_samples(history: np.ndarray, state: np.ndarray, samples: np.ndarray) -> 
         last, before = (count - 1) & (RING - 1), (count - 2) & (RING - 1)
         step_x, step_y = x_deg - history[last, X_DEG], y_deg - history[last, Y_DEG]
         if broken or _length(step_x, step_y) > MAX_SPEED_DEG_S * max(elapsed_s, 0.001):
-            count, state[MOVED_S] = 0, -np.inf
+            count, state[MOVING_UNTIL_S] = 0, -np.inf
         elif count > 1:
             bend_x = step_x - history[last, X_DEG] + history[before, X_DEG]
             bend_y = step_y - history[last, Y_DEG] + history[before, Y_DEG]
@@ -92,8 +95,10 @@ def add_samples(history: np.ndarray, state: np.ndarray, samples: np.ndarray) -> 
         moved_deg = _length(
             x_deg - past(history, state, MOTION_S, X_DEG), y_deg - past(history, state, MOTION_S, Y_DEG)
         )
-        if moved_deg > max(MOTION_FLOOR_DEG, MOTION_IN_NOISE * state[DRIFT_DEG]):
-            state[MOVED_S] = time_s
+        motion = moved_deg / max(MOTION_FLOOR_DEG, MOTION_IN_NOISE * state[DRIFT_DEG])
+        if motion > 1:
+            until_s = time_s + (AFTER_CLEAR_MOTION_S if motion > CLEAR_MOTION else interval_s)
+            state[MOVING_UNTIL_S] = max(state[MOVING_UNTIL_S], until_s)
         state[DRIFT_DEG] = _follow_median(state[DRIFT_DEG], moved_deg, factor, 0.002)
         _watch_lid(history, state, factor)
 
@@ -113,11 +118,11 @@ def _watch_lid(history: np.ndarray, state: np.ndarray, factor: float) -> None:
         state[BLINKING], state[OPENING_S] = 1, state[LAST_S]
     elif state[BLINKING]:
         since_s = state[LAST_S] - state[OPENING_S]
-        unsettled = moved_deg > max(OPENING_SPEED_DEG_S * LID_S, MOTION_IN_NOISE * state[DRIFT_DEG])
+        unsettled = moved_deg > max(OPENING_SPEED_DEG_S * LID_S, 2 * MOTION_IN_NOISE * state[DRIFT_DEG])
         opening = growth > max(OPENING_GROWTH, 3 * noise) or pupil < HALF_SHUT * state[OPEN_PUPIL]
         too_soon = state[COUNT] <= LID_S * state[RATE_HZ]
         if not (too_soon or (opening and since_s < MAX_OPENING_S) or (unsettled and since_s < MAX_SETTLING_S)):
-            state[BLINKING], state[MOVED_S] = 0, -np.inf
+            state[BLINKING], state[MOVING_UNTIL_S] = 0, -np.inf
     else:
         state[OPEN_PUPIL] = earlier_pupil
     if math.isfinite(growth):
@@ -126,6 +131,8 @@ def _watch_lid(history: np.ndarray, state: np.ndarray, factor: float) -> None:
 
 @njit(cache=True)
 def _follow_median(median: float, value: float, factor: float, floor: float) -> float:
+    if value > OUTLIER * median:  # a saccade must not pass for noise, but a noisier signal must win in the end
+        return median * (1 + (factor - 1) / OUTLIER)
     return median * factor if value > median else max(median / factor, floor)
 
 

@@ -5,11 +5,10 @@ import math
 import numpy as np
 from numba import njit
 
-from tracker.gaze_history import BLINKING, LAST_S, MOVED_S, RATE_HZ, USUAL_LEAD_S, add_samples, new_history, past
+from tracker.gaze_history import BLINKING, LAST_S, MOVING_UNTIL_S, RATE_HZ, USUAL_LEAD_S, add_samples, new_history, past
 from tracker.interface import NO_SAMPLES, X_DEG, Y_DEG
 from tracker.saccade_network import FEATURES, LAYER_SIZES, MAX_LEAD_S, WEIGHTS_PATH, describe, evaluate
 
-AFTER_MOTION_S = 0.02  # the pupil wobbles for this long after a saccade
 STALE_S = 0.02  # a sample this much older than usual could be a whole saccade behind
 USUAL_LEAD_RISE_S = 0.001
 
@@ -50,7 +49,7 @@ def _predict(
     fresh = light_s - time_s <= state[USUAL_LEAD_S] + STALE_S + 1 / state[RATE_HZ]
     if state[BLINKING] or not fresh or not math.isfinite(x_deg + y_deg):
         return np.nan, np.nan
-    if not time_s - state[MOVED_S] <= AFTER_MOTION_S or light_s <= time_s:
+    if state[LAST_S] >= state[MOVING_UNTIL_S] or time_s > state[LAST_S] + STALE_S or light_s <= time_s:
         return x_deg, y_deg
     unit_x, unit_y = describe(history, state, min(light_s - state[LAST_S], MAX_LEAD_S), units[:FEATURES])
     evaluate(weights, units)

@@ -105,8 +105,9 @@ def test_half_milliseconds_are_restored_once(tmp_path, stamps):
         (BINOCULAR_REMOTE.replace(" 500.00", " 9999999"), "no EyeLink records at"),
         (BINOCULAR_REMOTE * 2, "backward"),
         ("x" * 5_000_000, "not an EyeLink"),
+        ("x\n" * 5_000_000, "not an EyeLink"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_not_a_recording_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(UserError, match=cause):
@@ -189,9 +190,9 @@ def test_a_real_binocular_edf(edfs):
     assert recording.gaze_px[0] == pytest.approx((-1734.3, 623.7), abs=0.1)
 
 
-@pytest.mark.parametrize("kept_bytes", [30, 2000, 700_000])
-def test_an_edf_cut_short_never_passes_for_whole(edfs, tmp_path, kept_bytes):
-    path = written(tmp_path, (edfs / "test_raw.edf").read_bytes()[:kept_bytes])
+@pytest.mark.parametrize(("kept_bytes", "zeros"), [(30, 0), (700_000, 0), (700_000, 700_000)])
+def test_an_edf_cut_short_never_passes_for_whole(edfs, tmp_path, kept_bytes, zeros):
+    path = written(tmp_path, (edfs / "test_raw.edf").read_bytes()[:kept_bytes] + bytes(zeros))
     with pytest.raises(UserError, match="cut short"):
         read_recording(path)
 

@@ -91,7 +91,7 @@ class Link:
             reason = str(error).strip()
         if reason:
             raise TrackerFault(
-                f"No EyeLink answers at {self.address} ({reason}). Check that the host PC runs the tracker application, "
+                f"No EyeLink answers at {self.address} ({reason}). Check that the host runs the tracker application, "
                 "that the link cable is in, and that this computer's port has a fixed address on the host's network "
                 "(usually 100.1.1.2, mask 255.255.255.0). To try gazefield without a tracker, use --tracker mock."
             )

@@ -35,7 +35,7 @@ def setup_commands(rig: Rig, eye: str) -> list[str]:
 
 
 def eye_commands(eye: str) -> list[str]:
-    """Sent again before each calibration, never after: an eye that was not calibrated must not pass for one that was."""
+    """Sent again before each calibration, never after: an uncalibrated eye must not pass for a calibrated one."""
     return ["binocular_enabled = NO", *([f"active_eye = {SIDE_OF_EYE[eye]}"] if eye in SIDE_OF_EYE else [])]
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from tracker.recordings.recording import EYE_OF_SIDE, Block, Content, Message
 from userfiles.errors import UserError
 
-CHUNK_CHARACTERS = 4_000_000
+CHUNK_CHARACTERS = 500_000
 MAX_LINE_CHARACTERS = 100_000
+MAX_LINES_BEFORE_CONTENT = 1000
 MAX_BLOCKS = 50_000
-MAX_MESSAGES = 5_000_000
+MAX_OTHER_LINES = 3_000_000  # messages and events
 
 _NUMBER = r"\d{1,10}(?:[.,]\d{1,9})?"
 # Each line is matched with the line break before it, which lets the search skip from break to break.
@@ -49,10 +50,7 @@ def _whole_lines(path: Path) -> Iterator[str]:
         while chunk := file.read(CHUNK_CHARACTERS):
             rest = file.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS or "\0" in chunk[:100]:
-                raise UserError(
-                    f"{path}: this is not an EyeLink EDF or ASC file, or a gazefield session. "
-                    "If it is an ASC that an editor saved again, save it as UTF-8."
-                )
+                raise _not_a_recording(path)
             lines, _, last_line = (chunk + rest).rpartition("\n")
             yield f"\n{lines}\n{last_line}" if last_line.startswith("END") else f"\n{lines}"
 
@@ -63,12 +61,14 @@ class _Reader:
         self._path = path
         self._block: _OpenBlock | None = None
         self._saw_stray_samples = False
+        self._other_lines = 0
 
     def feed(self, chunk: str) -> None:
         position = 0
         for match in _OTHER_LINES.finditer(chunk):
             self._take_samples(chunk[position : match.start()])
             self._take_line(match[1])
+            self._other_lines += 1
             position = match.end()
         self._take_samples(chunk[position:])
         if self._block:
@@ -78,9 +78,11 @@ class _Reader:
                 f"{self._path}: there are samples but no START line, so the eye and the columns are unknown. "
                 "Use the EDF, or convert it again with events (without edf2asc's -s or -ne)."
             )
-        if len(self.content.blocks) > MAX_BLOCKS or len(self.content.messages) > MAX_MESSAGES:
+        elif self._other_lines > MAX_LINES_BEFORE_CONTENT and not (self.content.blocks or self.content.messages):
+            raise _not_a_recording(self._path)
+        if len(self.content.blocks) > MAX_BLOCKS or self._other_lines > MAX_OTHER_LINES:
             raise UserError(
-                f"{self._path}: the limit is {MAX_BLOCKS:,} recordings and {MAX_MESSAGES:,} messages a file."
+                f"{self._path}: the limit is {MAX_BLOCKS:,} recordings and {MAX_OTHER_LINES:,} lines of events."
             )
 
     def end_block(self, end_line: str | None) -> None:
@@ -143,6 +145,13 @@ class _Reader:
                 f"{self._path}: a sample after time {text[:30].split()[0]} is damaged ({str(error)[:100]}). "
                 "Use the EDF, or convert it again."
             ) from None
+
+
+def _not_a_recording(path: Path) -> UserError:
+    return UserError(
+        f"{path}: this is not an EyeLink EDF or ASC file, or a gazefield session. "
+        "If it is an ASC that an editor saved again, save it as UTF-8."
+    )
 
 
 def _number(text: str) -> float:

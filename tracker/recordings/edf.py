@@ -13,13 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.eyelink.codes import HALF_MILLISECOND_FLAG
 from tracker.recordings.recording import MAX_GAZE_PX, Block, Content, Message
 from userfiles.errors import UserError
 
 EDF_SIGNATURE = b"SR_RESEARCH"
 BASE_TIMEOUT_S = 20
 TIMEOUT_S_PER_MB = 3
-HALF_MILLISECOND_FLAG = 0x0002
+MAX_BYTES_AN_ITEM, MAX_PREAMBLE_BYTES = 400, 50_000  # a sample takes 20 to 50 bytes
 COLUMNS_OF_EYES = {1: {"OS": 0}, 2: {"OD": 1}, 3: {"OS": 0, "OD": 1}}
 
 
@@ -47,6 +48,11 @@ def read_edf(path: Path) -> Content:
         index = json.loads((folder / "index.json").read_text(encoding="utf-8"))
         samples = np.load(folder / "samples.npy")
 
+    # At some kinds of damage the library stops as if the file ended there.
+    explained_bytes = MAX_BYTES_AN_ITEM * (len(samples) + len(index["messages"]))
+    ended = all(block["ended"] for block in index["blocks"])
+    if len(samples) and (not ended or path.stat().st_size > explained_bytes + MAX_PREAMBLE_BYTES):
+        raise damaged
     blocks = []
     ends = [block["first_sample"] for block in index["blocks"][1:]] + [len(samples)]
     for block, end in zip(index["blocks"], ends, strict=False):
@@ -60,5 +66,5 @@ def read_edf(path: Path) -> Content:
         seen = rows[(np.abs(next(iter(eyes.values()))[:, 0]) < MAX_GAZE_PX) & (np.abs(rows["rx"]) < 1000)]
         px_per_deg = (float(seen["rx"].mean()), float(seen["ry"].mean())) if len(seen) else None
         time_ms = rows["time"] + 0.5 * (rows["flags"] & HALF_MILLISECOND_FLAG > 0) * (block["rate_hz"] > 1000)
-        blocks.append(Block(block["rate_hz"], time_ms, eyes, px_per_deg, block["ended"]))
+        blocks.append(Block(block["rate_hz"], time_ms, eyes, px_per_deg))
     return Content(blocks, [Message(time_ms / 1000, text) for time_ms, text in index["messages"]])

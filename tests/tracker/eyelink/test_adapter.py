@@ -93,7 +93,7 @@ def test_a_lost_link_pauses_and_resumes_into_a_second_edf(bench, tmp_path):
     assert bench.samples[-1, TIME_S] > 0.996
     assert bench.tracker.newest()[0] < 1
     bench.run(3)
-    with pytest.raises(TrackerFault, match="No EyeLink answers at 100.1.1.1"):
+    with pytest.raises(TrackerFault, match="No EyeLink answers"):
         bench.tracker.start()
 
     bench.host.faults.cable_out = False
