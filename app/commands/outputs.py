@@ -1,5 +1,119 @@
 """Commands that print and export."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from app.commands.options import SessionArgument
+
 commands = typer.Typer()
+
+PANEL = "Reports and exports"
+PictureOut = Annotated[Path, typer.Option(metavar="FILE", help="A .pdf or .png. An earlier picture is replaced.")]
+
+
+@commands.command(rich_help_panel=PANEL)
+def report(
+    file: SessionArgument,
+    out: PictureOut,
+    method: Annotated[str, typer.Option(metavar="M", help="The method, as for `reconstruct`.")] = "default",
+    norms: Annotated[Path | None, typer.Option(metavar="FILE", help="Norms, for a method that needs them.")] = None,
+    weights: Annotated[Path | None, typer.Option(metavar="FILE", help="Weights, for a method that needs them.")] = None,
+) -> None:
+    """Print a session's result on one page."""
+    from app.results import result_of
+    from reports.page import write_report
+    from reports.sentence import plain_sentence, warnings_of
+    from reports.sheet import check_picture_path
+    from sessions.hdf5 import read_session
+
+    check_picture_path(out)
+    session = read_session(file)
+    result = result_of(session, method=method, norms=norms, weights=weights)
+    write_report(session, result, out)
+    for alert in warnings_of(session, result):
+        print(f"{alert.heading}: {alert.text}")
+    print(plain_sentence(result), f"Wrote {out}", sep="\n")
+
+
+@commands.command(rich_help_panel=PANEL)
+def compare(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE.h5...", help="Sessions of one subject.")],
+    out: PictureOut,
+) -> None:
+    """Set a subject's visits side by side, with what has changed."""
+    from app.progress import track
+    from app.results import result_of
+    from reports.comparison import check_visit_count, comparison_figure
+    from reports.sheet import check_picture_path, save_figure
+    from sessions.hdf5 import read_session
+
+    check_picture_path(out)
+    check_visit_count(len(files))
+    sessions = (read_session(file) for file in track(files, "Reading the visits"))
+    save_figure(comparison_figure([(session, result_of(session)) for session in sessions]), out)
+    print(f"Wrote {out}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def picture(
+    file: SessionArgument,
+    out: PictureOut,
+    trial: Annotated[
+        int | None, typer.Option(metavar="N", help="The trial to show closely. Default: the first.")
+    ] = None,
+) -> None:
+    """Draw a recording: target, gaze, visibility and frame timing."""
+    from reports.session_picture import write_session_picture
+    from sessions.hdf5 import read_session
+
+    write_session_picture(read_session(file), out, trial)
+    print(f"Wrote {out}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def preview(
+    scotoma: Annotated[str, typer.Argument(metavar="S", help="A scotoma's name or file, as for `run --scotoma`.")],
+    out: PictureOut,
+    eye: Annotated[str, typer.Option(metavar="OD|OS|OU", help="Some shapes are mirrored for a left eye.")] = "OD",
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the `random` scotoma.")] = 0,
+) -> None:
+    """Draw a simulated scotoma."""
+    from reports.mask_picture import mask_figure
+    from reports.sheet import save_figure
+    from sessions.identity import checked_eye
+    from stimuli.scotomas import load_mask
+    from userfiles.errors import UserError
+
+    if out.exists() and Path(scotoma).exists() and out.samefile(scotoma):
+        raise UserError(f"{out} is the scotoma's own picture. Give --out another name.")
+    eye = checked_eye(eye)
+    save_figure(mask_figure(load_mask(scotoma, seed=seed, eye=eye), eye), out)
+    print(f"Wrote {out}")
+
+
+@commands.command(rich_help_panel=PANEL)
+def export(
+    source: Annotated[Path, typer.Argument(metavar="FILE.h5|FOLDER", help="A session, or a study's folder.")],
+    format_name: Annotated[str, typer.Option("--format", metavar="F", help="csv, bids, visualfields or dicom.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into. No file is overwritten.")],
+    pseudonymise: Annotated[
+        bool | None,
+        typer.Option(
+            "--pseudonymise/--keep-identifiers",
+            help="Replace IDs, and leave out dates and notes. Default: for a folder, but not for one session.",
+            show_default=False,
+        ),
+    ] = None,
+    key: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where the key of pseudonyms is kept. Default: beside the sessions."),
+    ] = None,
+) -> None:
+    """Export a session, or a study with pseudonyms, for other programs."""
+    from app import exporting
+    from app.progress import track
+
+    exported = exporting.export(source, format_name, out, pseudonymise=pseudonymise, key=key, progress=track)
+    print(*exported.messages, f"Wrote {len(exported.files)} file(s) to {out}", sep="\n")

@@ -1,0 +1,70 @@
+"""The demo: a mock exam in a real window, then its map and report."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from app.exam.launch import run_exam
+from app.exam.request import ExamRequest
+from app.exam.terminal import TerminalOperator
+from sessions.hdf5 import read_session
+from sessions.journal import journal_path
+from userfiles.errors import UserError
+
+PROTOCOL = "quick"
+TRIALS = 2
+SCOTOMA = "hemifield"
+SEED = 1
+
+
+def run_demo(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise UserError(f"{out} is a file. Give a folder with --out.")
+    path = _free_path(out)
+    print(
+        "A simulated eye now follows a dot, with a simulated scotoma locked to its gaze. Escape stops it.", flush=True
+    )
+    request = ExamRequest(
+        protocol=PROTOCOL,
+        trials=TRIALS,
+        out=path,
+        subject="demo",
+        eye="OD",
+        age_years=45,
+        scotoma=SCOTOMA,
+        seed=SEED,
+        window="960x540",
+    )
+    outcome = run_exam(request, TerminalOperator())
+    print(*outcome.messages, outcome.summary(), sep="\n", flush=True)
+    if outcome.fault:
+        raise UserError(outcome.fault)
+    _write_results(path)
+
+
+def _free_path(out: Path) -> Path:
+    """Each run has names of its own: demo.h5, demo-2.h5 and so on."""
+    paths = (out / f"demo{f'-{number}' if number > 1 else ''}.h5" for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path) and not journal_path(path).exists())
+
+
+def _write_results(path: Path) -> None:
+    from app.results import result_of
+    from reports.page import report_figure
+    from reports.sentence import plain_sentence
+    from reports.session_picture import write_session_picture
+    from reports.sheet import save_figure
+
+    session = read_session(path)
+    result = result_of(session)
+    table, picture, png, pdf = (
+        path.with_name(f"{path.stem}-{ending}") for ending in ("map.csv", "recording.png", "report.png", "report.pdf")
+    )
+    write_session_picture(session, picture)
+    result.to_csv(table)
+    report = report_figure(session, result)
+    save_figure(report, png)
+    save_figure(report, pdf)
+    print(f"\nSimulated data. {plain_sentence(result)}\n")
+    for name, file in (("Session", path), ("Recording", picture), ("Map", table), ("Report", png), ("Report", pdf)):
+        print(f"{name:<10} {file}")

@@ -1,0 +1,157 @@
+"""What the page says of a session, as rows of text."""
+
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from reconstruction.field_map import FieldMap
+from reports.sentence import Result
+from sessions.quality import quality_of
+from sessions.session import Session, SessionInfo
+from stimuli.threshold_protocol import FLASH_S
+from strategies.threshold.result import CatchTrials, ThresholdField
+
+Rows = list[tuple[str, ...]]
+
+EYE_NAMES = {"OD": "Right eye (OD)", "OS": "Left eye (OS)", "OU": "Both eyes (OU)"}
+CORRECTED_NAMES = {"subject": "ID", "eye": "Eye", "age_years": "Age"}
+UNKNOWN = "–"
+
+
+def date_text(moment: str) -> str:
+    """As the clock of the exam's room showed it."""
+    return f"{datetime.fromisoformat(moment):%Y-%m-%d %H:%M}" if moment else "date not recorded"
+
+
+def duration_text(duration_s: float) -> str:
+    return "{} min {:02d} s".format(*divmod(round(duration_s), 60))
+
+
+def exam_facts(session: Session, result: Result) -> Rows:
+    """Twelve facts at most, which the header sets in three columns."""
+    info, protocol = session.info, session.info.protocol
+    starts = session.events_of("exam_start")
+    stimulus = _number(protocol.get("dot_diameter_deg"), "{:g}° moving dot")
+    if isinstance(result, ThresholdField):
+        stimulus = f"III white, {1000 * FLASH_S:.0f} ms"
+    return [
+        ("Date", date_text(info.started)),
+        ("Age", _number(info.age_years and int(info.age_years), "{} years", "not recorded")),
+        ("Duration", duration_text(result.duration_s)),
+        ("Correction", str(info.labels.get("correction") or "not recorded")),
+        ("Protocol", protocol.get("name", "imported")),
+        ("Method", result.method) if isinstance(result, FieldMap) else ("Strategy", f"{result.strategy}, 24-2"),
+        ("Tracker", f"{info.tracker.partition(':')[0]}, {info.sample_rate_hz:.0f} Hz"),
+        *_setting(info),
+        ("Stimulus", stimulus),
+        ("Background", _number(starts[0].detail.get("background_cd_m2") if starts else None, "{:.0f} cd/m²")),
+        ("Distance", _number(info.rig.get("screen", {}).get("distance_mm"), "{:.0f} cm", scale=0.1)),
+        ("Luminance", _luminance(info)),
+    ]
+
+
+def recording_rows(session: Session) -> Rows:
+    quality = quality_of(session)
+    validation = "not validated"
+    if quality.validation_mean_deg is not None:
+        validation = f"mean {quality.validation_mean_deg:.2f}°, worst {_number(quality.validation_max_deg, '{:.2f}°')}"
+    late = UNKNOWN
+    if quality.late_frames is not None and quality.frames:
+        late = f"{quality.late_frames:,} of {quality.frames:,} ({quality.late_frames / quality.frames:.1%})"
+    return [
+        ("Validation error", validation),
+        ("Tracking lost, with blinks", _number(quality.gaze_missing_share, "{:.1%}")),
+        ("Late frames", late),
+        ("Trials", ", ".join(f"{count} {status}" for status, count in quality.trials.items()) or "none"),
+    ]
+
+
+def tracking_reliability_rows(field: FieldMap) -> Rows:
+    measures = field.reliability.measures
+    rows: Rows = [
+        ("Gaze offset during the exam", _number(measures.get("calibration_offset_deg"), "{:.2f}°")),
+        ("Saccades to the target", _number(measures.get("answered_saccades"), "{:,.0f}")),
+    ]
+    if jumps := measures.get("catch_jumps"):
+        rows.append(("Catch jumps missed", _catch(CatchTrials(int(measures["catch_jumps_missed"] or 0), int(jumps)))))
+    return rows
+
+
+def threshold_reliability_rows(field: ThresholdField) -> Rows:
+    return [
+        ("False positives", _catch(field.false_positives)),
+        ("False negatives", _catch(field.false_negatives)),
+        ("Flashes", f"{field.presentations.sum()} answered, {field.repeated} shown again"),
+    ]
+
+
+def movement_rows(features: dict[str, Any]) -> Rows:
+    return [
+        ("Saccadic latency", _number(features.get("latency_s"), "{:.0f} ms", scale=1000)),
+        ("Saccadic gain", _number(features.get("saccade_gain"), "{:.2f}")),
+        ("Saccades a second", _number(features.get("saccades_per_s"), "{:.1f}")),
+        ("Median distance from the target", _number(features.get("median_error_deg"), "{:.1f}°")),
+    ]
+
+
+def pursuit_rows(features: dict[str, Any]) -> Rows:
+    """A header and one row a feature, with a column for each kind of trial that was run and each axis."""
+    names = {"smooth": "smooth", "saccadic": "jumps"}
+    columns = {
+        f"{name} {arrow}": features[mode].get(axis) or {}
+        for mode, name in names.items()
+        if features.get(mode)
+        for axis, arrow in (("x", "↔"), ("y", "↕"))
+    }
+    lines = [
+        ("Lag, ms", "ccg_lag_s", "{:.0f}", 1000),
+        ("Correlation", "ccg_amplitude", "{:.2f}", 1),
+        ("Its width, ms", "ccg_width_s", "{:.0f}", 1000),
+        ("Error spread, °", "error_width_deg", "{:.1f}", 1),
+    ]
+    rows = [
+        (label, *(_number(column.get(key), form, scale=scale) for column in columns.values()))
+        for label, key, form, scale in lines
+    ]
+    return [("", *columns), *rows] if columns else []
+
+
+def remarks(session: Session, result: Result) -> list[str]:
+    """Cautions, overrides, corrections and notes, in that order."""
+    lines = [f"Caution: {text}" for text in result.reliability.cautions] if isinstance(result, FieldMap) else []
+    if reasons := quality_of(session).overrides:
+        lines.append(f"Calibration overridden: {'; '.join(dict.fromkeys(reasons)) or 'no reason given'}")
+    if faults := session.events_of("tracker_fault"):
+        lines.append(f"The tracker failed {len(faults)} time(s), last with: {faults[-1].detail.get('message', '')}")
+    if "resumed_from" in session.info.labels:
+        lines.append("The exam was interrupted, and resumed later.")
+    for time, field, old, new, reason in sorted(session.corrections, key=lambda fix: fix.field == "note"):
+        if field == "note":
+            lines.append(f"Note, {date_text(time)}: {new}")
+        else:
+            change = f"from {'none' if old is None else old} to {'none' if new is None else new}"
+            lines.append(f"{CORRECTED_NAMES.get(field, field)} corrected {change}, {date_text(time)}: {reason}")
+    return lines
+
+
+def _setting(info: SessionInfo) -> Rows:
+    """The one label that tells most about how this exam came to be."""
+    names = {"defect": "True defect", "condition": "Condition", "other_eye": "Other eye"}
+    known = [(name, str(info.labels[key])) for key, name in names.items() if info.labels.get(key)]
+    return [known[0] if known else ("Screen", f"{info.frame_rate_hz:.0f} Hz")]
+
+
+def _luminance(info: SessionInfo) -> str:
+    if not info.rig:
+        return UNKNOWN
+    measured_on = info.rig.get("luminance", {}).get("measured_on")
+    return f"measured {measured_on}" if measured_on else "nominal, not measured"
+
+
+def _catch(catch: CatchTrials) -> str:
+    return f"{catch.errors} of {catch.trials} ({catch.rate:.0%})" if catch.trials else "no catch trials"
+
+
+def _number(value: float | None, form: str, missing: str = UNKNOWN, scale: float = 1) -> str:
+    return missing if value is None or not np.isfinite(value) else form.format(value * scale).replace("-", "−")

@@ -1,0 +1,1 @@
+"""A threshold result in the formats of other perimetry software."""

@@ -1,0 +1,87 @@
+"""The body of a threshold exam's page."""
+
+import numpy as np
+
+from reports import facts
+from reports import threshold_plot as plot
+from reports.field_plot import ASPECT, Chart, chart_box, draw_mask
+from reports.sentence import signed, watermark_of
+from reports.sheet import BODY_PT, SMALL_PT, SOFT, Box, Sheet
+from sessions.session import Session
+from strategies.threshold.result import NORMS_NOTE, ThresholdField
+
+TITLE_MM, KEY_MM, GAP_MM = 6.0, 11.5, 9.0
+DEVIATIONS_MM = 51.0
+
+
+def draw_maps(sheet: Sheet, box: Box, session: Session, field: ThresholdField) -> float:
+    """Values and greyscale, with the true mask if there was one, above the deviations. Returns where they end."""
+    count, mark = 3 if session.mask else 2, watermark_of(session)
+    gap_mm = 3.0 if session.mask else GAP_MM
+    step_mm = (box.width + gap_mm) / count
+    width_mm = min(step_mm - gap_mm, (box.height - TITLE_MM - KEY_MM - DEVIATIONS_MM) / ASPECT)
+    values, grey, truth = (chart_box(box.left + n * step_mm, box.top + TITLE_MM, width_mm) for n in range(3))
+    sheet.caption(values, "Sensitivity, dB" if field.reliable else "Raw values, dB: do not interpret")
+    plot.draw_values(sheet, values, field)
+    key = f"<{field.floor_db:.0f}: below the screen's range. (n): inferred, not measured."
+    key += " Hatched: not tested." * ("untested" in field.status) + " Dashed: the blind spot." * (field.eye != "OU")
+    sheet.paragraph(Box(values.left, values.bottom + 1.5, step_mm - gap_mm, 10), key, SMALL_PT, color=SOFT)
+    sheet.caption(grey, "Greyscale, as the patient sees")
+    plot.draw_greyscale(sheet, grey, field, mark)
+    plot.draw_greyscale_key(sheet, Box(grey.middle[0] - 22, grey.bottom + 4.6, 44, 2.4), field.floor_db)
+    if session.mask:
+        sheet.caption(truth, "The true mask (simulated)")
+        chart = Chart(sheet, truth)
+        draw_mask(chart, session.mask)
+        chart.frame(field.eye, mark)
+    return _draw_deviations(sheet, Box(box.left, values.bottom + KEY_MM, box.width, DEVIATIONS_MM), field)
+
+
+def draw_tables(sheet: Sheet, box: Box, session: Session, field: ThresholdField) -> float:
+    left = box._replace(width=(box.width - GAP_MM) / 2)
+    right = left._replace(left=left.right + GAP_MM)
+    top_mm = sheet.heading(left, "Reliability")
+    rows = [("Verdict", "reliable" if field.reliable else "UNRELIABLE"), *facts.threshold_reliability_rows(field)]
+    left_end_mm = sheet.table(left._replace(top=top_mm), rows + facts.recording_rows(session))
+    sheet.heading(right, "Indices")
+    deviations, notes = field.deviations if field.reliable else None, [NORMS_NOTE]
+    indices = [("MD", "mean deviation", "md"), ("PSD", "pattern standard deviation", "psd")]
+    for number, (name, meaning, key) in enumerate(indices):
+        y_mm = top_mm + 3 + 8.5 * number
+        sheet.text(right.left, y_mm, name, 11, bold=True)
+        sheet.text(right.left, y_mm + 3.6, meaning, SMALL_PT, color=SOFT)
+        value = f"{signed(getattr(deviations, f'{key}_db'), 2)} dB" if deviations else "not given"
+        sheet.text(right.right - 24, y_mm, value, 11, bold=True, ha="right")
+        if deviations:
+            sheet.text(
+                right.right, y_mm, plot.level_text(getattr(deviations, f"{key}_p")) or "within limits", ha="right"
+            )
+    if deviations and (below := np.sum(field.below_range & ~field.blind_spot)):
+        notes.insert(0, f"With {below} of the points below the screen's range, MD and PSD understate the loss.")
+    end_mm = sheet.paragraph(Box(right.left, top_mm + 18.5, right.width, 14), " ".join(notes), SMALL_PT)
+    return max(left_end_mm, end_mm)
+
+
+def _draw_deviations(sheet: Sheet, box: Box, field: ThresholdField) -> float:
+    half_mm = (box.width - GAP_MM / 2) / 2
+    deviations = field.deviations if field.reliable else None
+    for number, kind in enumerate(("total", "pattern")):
+        left_mm = box.left + number * (half_mm + GAP_MM / 2)
+        top_mm = sheet.heading(Box(left_mm, box.top, half_mm, 0), f"{kind.capitalize()} deviation") + 1
+        numbers = chart_box(left_mm, top_mm, 0.56 * half_mm)
+        symbols = chart_box(numbers.right + 1, top_mm + 0.06 * half_mm * ASPECT, 0.44 * half_mm - 1)
+        if deviations and np.isfinite(getattr(deviations, f"{kind}_db")).any():
+            plot.draw_deviations(sheet, numbers, field, getattr(deviations, f"{kind}_db"))
+            plot.draw_probabilities(sheet, symbols, field, getattr(deviations, f"{kind}_p"))
+            continue
+        why = "the exam was unreliable" if not field.reliable else "no age is on record"
+        why = "the whole field is too depressed" if deviations else why
+        sheet.stamp(numbers._replace(width=half_mm), f"Not shown: {why}", BODY_PT)
+    if deviations:
+        y_mm = box.bottom - 2.5
+        plot.draw_probability_key(sheet, box.right - 78, y_mm)
+        note = "In dB from the age norm." + " Underlined: at least this much loss." * bool(
+            field.below_range[~field.blind_spot].any()
+        )
+        sheet.text(box.left, y_mm, note, SMALL_PT, color=SOFT)
+    return box.bottom

@@ -1,0 +1,211 @@
+"""Sessions as a BIDS eye-tracking dataset (BIDS 1.11)."""
+
+import csv
+import gzip
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import metadata
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from sessions.export.files import Entry, Row, to_json, write_json, write_mask_picture, write_numbers
+from sessions.export.plain_tables import ANGLE, SHARE, TIME, frame_columns
+from sessions.quality import quality_of
+from sessions.session import Session
+from userfiles.errors import UserError
+
+BIDS_VERSION = "1.11.0"
+MAX_AGE_YEARS = 89  # BIDS caps ages, since few people are older
+MAX_ROWS = 100_000_000
+PAD_ROWS = 100_000
+SIDES = {"OD": "right", "OS": "left", "OU": "cyclopean"}
+DIRECTION = (
+    "in degrees of true visual angle from the screen's centre, x to the right and y up: hypot(x, y) is the angle from "
+    "the centre, and atan2(y, x) the meridian"
+)
+README = """Eye movements recorded with gazefield, which maps the visual field from them.
+
+Each session is one exam of one eye, or of both together. In its beh folder, _physio holds every tracker sample,
+_beh every displayed frame, _events the trials, and _physioevents all that the exam logged. Times are seconds on the
+exam's clock, but for the onsets in _events, which count from the first sample.
+
+Where a _physio sidecar has "Simulated": true, the gaze is not that of a person who watched the exam. Where
+SimulatedScotoma is not "none", a gaze-locked mask hid part of the field; _events names its picture in stimuli/.
+"""
+FRAME_COLUMNS = {
+    "trial": "The trial's number; _events gives its status.",
+    "time_s": "When the flip returned, on the clock of the samples' timestamp.",
+    "target": f"The target, {DIRECTION}.",
+    "gaze": f"The newest gaze sample, {DIRECTION}.",
+    "mask": f"The centre of the mask as drawn, {DIRECTION}.",
+    "contrast": "The Weber contrast asked for.",
+    "delivered": "The Weber contrast that the screen could show.",
+    "visibility": "The share of the target that the mask let through.",
+    "sample_s": "When the newest sample was taken.",
+    "latch_s": "When that sample was read.",
+    "late": "1 if the frame missed its refresh.",
+}
+
+
+def write_session(entry: Entry, root: Path) -> Row:
+    """Write one session's folder, and return its row for the table of participants."""
+    session = entry.session
+    if not len(session.samples):
+        raise UserError(f"{session.path} has no gaze samples, so BIDS cannot hold it. Export it as csv.")
+    subject, visit = f"sub-{entry.participant}", f"ses-{entry.visit}"
+    folder = root / subject / visit / "beh"
+    folder.mkdir(parents=True)
+    stem = f"{subject}_{visit}_task-{session.info.kind}"
+    mask_name = None
+    if session.mask:
+        mask_name = f"{subject}_{visit}_mask.png"
+        (root / "stimuli").mkdir(exist_ok=True)
+        write_mask_picture(root / "stimuli" / mask_name, session.mask.transmission)
+    _write_samples(session, folder / f"{stem}_recording-eye1_physio")
+    _write_log(session, folder / f"{stem}_recording-eye1_physioevents")
+    _write_trials(session, folder / f"{stem}_events", mask_name)
+    _write_frames(session, folder / f"{stem}_beh")
+    age_years = session.info.age_years
+    return {"participant_id": subject, "age": age_years and min(age_years, MAX_AGE_YEARS)}
+
+
+def write_dataset(rows: Sequence[Row], root: Path, existing: Path) -> None:
+    """Write the files at the top. A dataset that is already in `existing` keeps its own, and gains participants."""
+    listing = existing / "participants.tsv"
+    earlier = listing.read_text(encoding="utf-8-sig") if listing.exists() else "participant_id\tage\n"
+    header, *lines = earlier.strip("\n").split("\n")
+    listed = {line.split("\t")[0] for line in lines}
+    for row in rows:
+        if row["participant_id"] not in listed:
+            listed.add(row["participant_id"])
+            lines.append("\t".join(_cell(row.get(name)) for name in header.split("\t")))
+    (root / listing.name).write_text("\n".join([header, *lines, ""]), encoding="utf-8", newline="")
+    if (existing / "dataset_description.json").exists():
+        return
+    description = {
+        "Name": "Eye movements in visual field exams",
+        "BIDSVersion": BIDS_VERSION,
+        "DatasetType": "raw",
+        "GeneratedBy": [{"Name": "gazefield", "Version": metadata.version("gazefield")}],
+    }
+    write_json(root / "dataset_description.json", description)
+    (root / "README").write_text(README, encoding="utf-8")
+
+
+def _write_samples(session: Session, stem: Path) -> None:
+    info, samples, quality = session.info, session.samples, quality_of(session)
+    # BIDS takes a recording to be continuous, so a gap becomes rows of n/a.
+    steps = np.diff(samples.time_s) * info.sample_rate_hz
+    if not np.abs(steps).sum() < MAX_ROWS:
+        raise UserError(f"{session.path} spans more than {MAX_ROWS:,} samples with its pauses. Export it as csv.")
+    rows = np.concatenate([[0], np.cumsum(np.maximum(1, np.round(steps)))]).astype(int)
+    with _gzipped(stem) as file:
+        for first in range(0, rows[-1] + 1, PAD_ROWS):
+            wanted = np.arange(first, min(first + PAD_ROWS, rows[-1] + 1))
+            before = np.searchsorted(rows, wanted, "right") - 1
+            chunk, skipped = samples[before], wanted - rows[before]
+            chunk.gaze_deg[skipped > 0] = chunk.pupil[skipped > 0] = np.nan
+            time_s = chunk.time_s + skipped / info.sample_rate_hz
+            columns = [(time_s, TIME), *((values, ANGLE) for values in chunk.gaze_deg.T), (chunk.pupil, SHARE)]
+            write_numbers(file, columns, "\t", b"n/a")
+    sides = {event.detail.get("side") for event in session.events_of("eyelink_recording")}
+    sidecar = {
+        "TaskName": info.kind,
+        "PhysioType": "eyetrack",
+        "SamplingFrequency": info.sample_rate_hz,
+        "StartTime": 0,
+        "Columns": ["timestamp", "x_coordinate", "y_coordinate", "pupil_size"],
+        "RecordedEye": sides.pop() if sides in ({"left"}, {"right"}) else SIDES[info.eye],
+        "SampleCoordinateSystem": "gaze-on-screen" if info.rig else "custom",  # an import has no screen on record
+        "Manufacturer": "SR-Research" if info.tracker == "eyelink" else None,
+        "CalibrationCount": len(session.events_of("calibration")),
+        "AverageCalibrationError": quality.validation_mean_deg,
+        "MaximalCalibrationError": quality.validation_max_deg,
+        "timestamp": {"Description": "When the sample was taken, on the exam's clock.", "Units": "s"},
+        "x_coordinate": {"Description": f"Horizontal gaze, {DIRECTION}.", "Units": "deg"},
+        "y_coordinate": {"Description": f"Vertical gaze, {DIRECTION}.", "Units": "deg"},
+        "pupil_size": {"Description": "Pupil area, in the tracker's own units.", "Units": "arbitrary"},
+        "TestedEye": info.eye,
+        "Simulated": info.simulated,
+        "SimulatedScotoma": info.scotoma,
+        "Complete": info.complete,
+        "Condition": info.labels.get("condition"),
+        "Protocol": info.protocol or None,
+        "Notes": session.notes or None,
+    }
+    write_json(stem.with_suffix(".json"), {key: value for key, value in sidecar.items() if value is not None})
+
+
+def _write_log(session: Session, stem: Path) -> None:
+    events = sorted(session.events, key=lambda event: event.time_s)
+    lines = (f"{TIME % time_s}\t0\t{kind}\t{to_json(detail)}\n" for time_s, kind, detail in events)
+    with _gzipped(stem) as file:
+        file.write("".join(lines).encode())
+    sidecar = {
+        "TaskName": session.info.kind,
+        "Description": "All that the exam logged: trials, calibrations, flashes and answers, gaps and commands.",
+        "Columns": ["onset", "duration", "trial_type", "message"],
+        "OnsetSource": "timestamp",
+        "message": {"Description": "The event's details, as JSON."},
+    }
+    write_json(stem.with_suffix(".json"), sidecar)
+
+
+def _write_trials(session: Session, stem: Path, mask_name: str | None) -> None:
+    info = session.info
+    ends_s = dict(zip(session.frames.trial.tolist(), session.frames.flip_s.tolist(), strict=True))
+    table = io.StringIO()
+    writer = csv.writer(table, delimiter="\t", lineterminator="\n")
+    writer.writerow(["onset", "duration", "trial_type", "trial", "status", "contrast", "stim_file"])
+    for trial in session.trials:
+        onset_s = trial.start_s - session.samples.time_s[0]
+        duration_s = max(0.0, ends_s.get(trial.number, 0.0) - trial.start_s)
+        mode, contrast = trial.labels.get("mode", info.kind), trial.labels.get("contrast")
+        writer.writerow(map(_cell, [onset_s, duration_s, mode, trial.number, trial.status, contrast, mask_name]))
+    stem.with_suffix(".tsv").write_text(table.getvalue(), encoding="utf-8", newline="")
+    sidecar: dict[str, Any] = {
+        "TaskName": info.kind,
+        "trial_type": {"Description": "How the target moved, or the kind of exam."},
+        "trial": {"Description": "The trial's number, in the order run."},
+        "status": {"Description": "finished, interrupted, or discarded by the operator and not to be scored."},
+        "contrast": {"Description": "The target's Weber contrast, if it was fixed."},
+        "stim_file": {"Description": "The gaze-locked mask: 96 degrees square, centred on gaze, black where it hides."},
+    }
+    if screen := info.rig.get("screen"):
+        sidecar["StimulusPresentation"] = {
+            "ScreenDistance": screen["distance_mm"] / 1000,
+            "ScreenOrigin": ["center", "center"],
+            "ScreenResolution": [screen["width_px"], screen["height_px"]],
+            "ScreenSize": [screen["width_mm"] / 1000, screen["height_mm"] / 1000],
+            "ScreenRefreshRate": screen["refresh_hz"],
+            "SoftwareName": "gazefield",
+            "SoftwareVersion": info.software.get("gazefield", "n/a"),
+        }
+    write_json(stem.with_suffix(".json"), sidecar)
+
+
+def _write_frames(session: Session, stem: Path) -> None:
+    columns = frame_columns(session.frames)
+    with stem.with_suffix(".tsv").open("wb") as file:
+        file.write("\t".join(columns).encode() + b"\n")
+        write_numbers(file, list(columns.values()), "\t", b"n/a")
+    described = {
+        name: {"Description": FRAME_COLUMNS.get(name) or FRAME_COLUMNS[name.split("_")[0]]} for name in columns
+    }
+    instructions = session.info.protocol.get("instructions")
+    task = {"TaskName": session.info.kind, **({"Instructions": instructions} if instructions else {})}
+    write_json(stem.with_suffix(".json"), task | described)
+
+
+@contextmanager
+def _gzipped(stem: Path) -> Iterator[IO[bytes]]:
+    """With neither a time nor a file name in the header."""
+    with stem.with_suffix(".tsv.gz").open("wb") as raw, gzip.GzipFile("", "wb", 1, raw, mtime=0) as file:
+        yield file  # type: ignore[misc]
+
+
+def _cell(value: Any) -> str:
+    return "n/a" if value is None else str(round(value, 6) if isinstance(value, float) else value)

@@ -1,0 +1,142 @@
+"""Take out of a session all that could say whose it is, and keep the key that links it back.
+
+Text is dropped unless it is known to come from gazefield's own vocabulary, so that a field or an event added later
+cannot leak by default.
+"""
+
+import json
+import re
+import secrets
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from sessions.export.bids import MAX_AGE_YEARS
+from sessions.journal import release
+from sessions.session import Event, Session, SessionInfo
+from userfiles.errors import UserError
+from userfiles.output import new_file
+
+KEY_NAME = "pseudonyms.json"
+LETTERS = "bcdfghjkmnpqrstvwxz"  # these spell no name and no date
+PSEUDONYM_LENGTH = 7
+# Keys whose values gazefield chooses from fixed words.
+VOCABULARY_KEYS = {"kind", "mode", "modes", "strategy", "response", "side", "outcome", "purpose", "role", "answer"}
+SEED_KEYS = {"seed", "observer_seed"}  # a study's plan lists them beside the IDs
+SHORTEST_ID_INSIDE_A_WORD = 3
+
+
+def pseudonyms_for(subjects: Iterable[str], key_path: Path) -> dict[str, str]:
+    """Draw a random pseudonym for each subject whom the key does not have yet, and return the whole key."""
+    key_path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(key_path.with_name(f".{key_path.name}.lock"))
+    lock.acquire()
+    try:
+        key = _read_key(key_path) if key_path.exists() else {}
+        if new_subjects := sorted(set(subjects) - key.keys()):
+            taken = set(key.values())
+            for subject in new_subjects:
+                while (pseudonym := "".join(secrets.choice(LETTERS) for _ in range(PSEUDONYM_LENGTH))) in taken:
+                    pass
+                key[subject] = pseudonym
+                taken.add(pseudonym)
+            with new_file(key_path, replace=True) as temporary:
+                temporary.write_text(json.dumps(key, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        return key
+    finally:
+        release(lock)
+
+
+def safe_conditions(infos: Collection[SessionInfo]) -> dict[str, str]:
+    """Each condition's name, or a number if the name might hold an ID, a date or a path."""
+    subjects = {info.subject.casefold() for info in infos}
+    names = sorted({str(info.labels["condition"]) for info in infos if "condition" in info.labels})
+
+    def is_safe(name: str) -> bool:
+        words = re.findall(r"[^\W_]+", name)
+        plain = re.fullmatch(r"[\w -]{1,40}", name) and not re.search(r"\d{4}|\d+[ _-]\d+[ _-]\d+", name)
+        return bool(plain) and not any(
+            subject in (name if len(subject) >= SHORTEST_ID_INSIDE_A_WORD else words) for subject in subjects
+        )
+
+    return {name: name if is_safe(name.casefold()) else f"condition-{n}" for n, name in enumerate(names, start=1)}
+
+
+def pseudonymised(session: Session, pseudonym: str, condition: str | None) -> Session:
+    from stimuli.protocol import built_in_protocols
+    from stimuli.scotomas import scotoma_names
+
+    info = session.info
+    protocol = _without_text(info.protocol)
+    if protocol:
+        name = info.protocol.get("name")
+        protocol["name"] = name if name in built_in_protocols() else "custom"
+    bare = SessionInfo(
+        subject=pseudonym,
+        eye=info.eye,
+        age_years=info.age_years and min(int(info.age_years), MAX_AGE_YEARS),
+        kind=info.kind,
+        simulated=info.simulated,
+        complete=info.complete,
+        tracker=info.tracker.partition(":")[0],
+        scotoma=info.scotoma if info.scotoma in scotoma_names() else "custom",
+        frame_rate_hz=info.frame_rate_hz,
+        sample_rate_hz=info.sample_rate_hz,
+        display_lag_s=info.display_lag_s,
+        protocol=protocol,
+        rig=_without_text(info.rig),
+        labels={"condition": condition, **_without_text({"order": info.labels.get("order")})},
+        software={"gazefield": info.software.get("gazefield", "")},
+    )
+    events = tuple(
+        # A command's name is one of the operator's buttons; elsewhere a name is a file's.
+        Event(time_s, kind, detail if kind == "command" and detail.keys() == {"name"} else _without_text(detail))
+        for time_s, kind, detail in session.events
+    )
+    # An imported table's own clock may be the calendar's.
+    samples = session.samples.copy()
+    samples.tracker_time_s -= np.fmin.reduce(samples.tracker_time_s, initial=np.inf)
+    return Session(
+        bare,
+        session.frames,
+        samples,
+        events,
+        session.mask and replace(session.mask, name=bare.scotoma),
+        (),
+        session.path,
+    )
+
+
+def _without_text(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: _stripped(value, key) for key, value in values.items() if _may_stay(value, key)}
+
+
+def _stripped(value: Any, key: str) -> Any:
+    if isinstance(value, list):
+        return [_stripped(item, key) for item in value if _may_stay(item, key)]
+    return _without_text(value) if isinstance(value, dict) else value
+
+
+def _may_stay(value: Any, key: str) -> bool:
+    if isinstance(value, str):
+        return key in VOCABULARY_KEYS and re.fullmatch(r"[a-z_ -]{1,30}", value) is not None
+    return key not in SEED_KEYS
+
+
+def _read_key(path: Path) -> dict[str, str]:
+    try:
+        key = dict(json.loads(path.read_text(encoding="utf-8-sig")))
+        if all(re.fullmatch(r"[A-Za-z0-9]{1,40}", name) for name in key.values()) and len(
+            {name.lower() for name in key.values()}
+        ) == len(key):
+            return key
+    except (ValueError, TypeError, RecursionError):
+        pass
+    raise UserError(
+        f"{path} is not a key of pseudonyms: a JSON object that gives each ID its own name of 1 to 40 letters and "
+        "digits. Restore it from a backup, or name a new file with --key."
+    )
