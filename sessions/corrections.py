@@ -6,7 +6,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import h5py
 from filelock import Timeout
 
 from sessions import hdf5
@@ -52,7 +51,7 @@ def _append(path: Path, field: str, new: Any, reason: str) -> Correction:
         correction = Correction(now, field, getattr(hdf5.read_info(path), field, None), new, reason)
         with temporary_beside(path) as copy:
             shutil.copyfile(path, copy)
-            with copy.open("r+b") as stream, h5py.File(stream, "r+") as file:
+            with hdf5.open_for_writing(copy, "r+") as file:
                 hdf5.append_correction(file, correction)
             shutil.copymode(path, copy)
             sync(copy)

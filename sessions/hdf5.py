@@ -1,5 +1,6 @@
 """Read and write the session file. docs/session-format.md specifies it."""
 
+import io
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -50,7 +51,7 @@ def read_info(path: str | Path) -> SessionInfo:
 
 def write_session(path: Path, session: Session) -> None:
     """Write a session that is in memory to a new file."""
-    with new_file(path) as temporary, h5py.File(temporary, "w") as file:
+    with new_file(path) as temporary, open_for_writing(temporary, "w") as file:
         create_groups(file)
         append_rows(file, "frames", session.frames)
         append_rows(file, "samples", session.samples)
@@ -87,6 +88,36 @@ def open_session(path: Path) -> Iterator[h5py.File]:
         raise UserError(
             f"{path} is damaged or cut short ({error}). Copy it again from where it was recorded."
         ) from None
+
+
+@contextmanager
+def open_for_writing(path: Path, mode: str) -> Iterator[h5py.File]:
+    """Open an existing temporary file. A full disk is a plain OSError, once the file has closed."""
+    with _ForgivingFile(path, "r+") as stream:
+        try:
+            with h5py.File(stream, mode) as file:
+                yield file
+        finally:
+            if stream.error:
+                raise stream.error
+
+
+class _ForgivingFile(io.FileIO):
+    """Keeps a failed write from HDF5, which cannot close a file after one, and may crash."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        remaining = memoryview(data)
+        try:
+            while remaining:
+                remaining = remaining[super().write(remaining) :]
+        except OSError as error:
+            self.error = error
+        return len(data)
+
+    def truncate(self, size: int | None = None) -> int:
+        return 0 if self.error else super().truncate(size)
 
 
 def create_groups(file: h5py.File) -> None:

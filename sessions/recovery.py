@@ -75,8 +75,7 @@ def publish(path: Path, out: Path) -> None:
             raise UserError(f"{out} already exists and is another session. Recover to a new name with --out.")
         for leftover in out.parent.glob(f".{glob.escape(out.stem[:100])}.????????.part*"):
             leftover.unlink()
-        # Through a Python file, a full disk is a plain OSError; HDF5's own driver can crash on one.
-        with new_file(out) as temporary, temporary.open("r+b") as stream, h5py.File(stream, "w") as file:
+        with new_file(out) as temporary, hdf5.open_for_writing(temporary, "w") as file:
             _copy_records(header, records, file)
     if reader.unread_bytes > MAX_TORN_BYTES:
         kept = journal.replace(journal.with_name(journal.name + ".damaged"))

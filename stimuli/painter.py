@@ -69,6 +69,7 @@ class TargetPainter:
         gl.glDisableVertexAttribArray(0)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, 0)
         gl.glEnable(gl.GL_BLEND)
+        gl.glLoadIdentity()  # each swap of the buffers moves the model away
 
     def paint(self, scene: Scene, mask_deg: tuple[float, float] | None) -> None:
         mask_x_deg, mask_y_deg = mask_deg or (0.0, 0.0)

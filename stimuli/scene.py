@@ -42,7 +42,7 @@ class Screen(Protocol):
         """Show the frame."""
 
     def keys(self) -> list[str]:
-        """Service the window, and return the keys pressed since the last call: 'escape', 'space', 'return', 'c', '1'."""
+        """Service the window, and return the keys pressed since the last call: 'escape', 'return', 'c', '1'."""
 
     def draw_patch(self, lit: bool) -> None:
         """Add a white or black square for a photodiode."""

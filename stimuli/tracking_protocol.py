@@ -34,6 +34,6 @@ class TrackingProtocol(BaseProtocol):
             raise ValueError("'jump_interval_s' is [shortest, longest]; swap the two")
         if (total_s := self.trial_count * (self.trial_s + self.rest_s)) > MAX_EXAM_S:
             raise ValueError(
-                f"'repeats', 'trial_s' and 'rest_s' make an exam of {total_s:,.0f} s; at most {MAX_EXAM_S:,} s is allowed"
+                f"'repeats', 'trial_s' and 'rest_s' make an exam of {total_s:,.0f} s; the limit is {MAX_EXAM_S:,} s"
             )
         return self

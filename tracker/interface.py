@@ -60,7 +60,7 @@ class Tracker(ABC):
         """What the screen shows from that time on, for a simulated observer."""
 
     def calibrate(self, screen: Screen, *, cross_targets: bool = False) -> dict[str, Any] | None:
-        """Set up the camera and calibrate, in the exam's window. Returns what the tracker said, or None if cancelled."""
+        """Set up the camera and calibrate in the exam's window. Returns what the tracker said; None if cancelled."""
         return {}
 
     def begin_trial(self, number: int, labels: dict[str, Any]) -> None:  # noqa: B027

@@ -156,7 +156,7 @@ def _checked(gaze_deg: object, count: int) -> np.ndarray:
     gaze_deg = np.ascontiguousarray(gaze_deg, dtype=float)
     if gaze_deg.shape != (count, 2):
         raise UserError(
-            f"The observer's look() returned shape {gaze_deg.shape} for {count} times. It must return {count} x 2 degrees."
+            f"The observer's look() returned shape {gaze_deg.shape} for {count} times. It must return {count} x 2."
         )
     return gaze_deg
 

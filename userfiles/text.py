@@ -12,7 +12,7 @@ def require_file(path: Path, limit_bytes: int) -> None:
     size_bytes = path.stat().st_size
     if size_bytes > limit_bytes:
         raise UserError(
-            f"{path}: the file has {size_bytes / 1e6:,.1f} MB, and the limit for its kind is {limit_bytes / 1e6:,.1f} MB."
+            f"{path}: the file has {size_bytes / 1e6:,.1f} MB; the limit for its kind is {limit_bytes / 1e6:,.1f} MB."
         )
 
 

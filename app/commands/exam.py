@@ -13,6 +13,8 @@ commands = typer.Typer()
 
 PANEL = "Exams"
 EYE_PANEL = "Simulated eye"
+MAX_LABEL_LENGTH = 200
+RESERVED_LABELS = ("observer", "observer_seed", "defect", "calibration_error_deg", "resumed_from")
 
 
 def _option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
@@ -32,6 +34,9 @@ Calibrate = Annotated[bool, typer.Option("--calibrate", help="Calibrate and vali
 CrossTargets = Annotated[bool, typer.Option("--cross-targets", help="Calibrate with large crosses, for central loss.")]
 Practice = Annotated[bool, typer.Option("--practice", help="Begin with unscored practice, even with nobody attending.")]
 Photodiode = Annotated[bool, typer.Option("--photodiode", help="Add a patch for measuring eye-to-light latency.")]
+Label = Annotated[
+    list[str] | None, _option("KEY=VALUE", "Store this with the session, such as correction=+2.00.", "--label")
+]
 Observer = Annotated[str | None, _option("MODULE:FACTORY", "Your own simulated observer.", rich_help_panel=EYE_PANEL)]
 Defect = Annotated[
     str | None, _option("S", "The built-in observer's own field defect, named as a scotoma.", rich_help_panel=EYE_PANEL)
@@ -72,6 +77,7 @@ def run(
     cross_targets: CrossTargets = False,
     practice: Practice = False,
     photodiode: Photodiode = False,
+    labels: Label = None,
     observer: Observer = None,
     defect: Defect = None,
     calibration_error_deg: CalibrationError = None,
@@ -82,7 +88,7 @@ def run(
     Keys in the patient's window: P pauses, C recalibrates, R repeats the trial. Escape or Ctrl+C stops and saves.
     """
     options = {name: value for name, value in locals().items() if name != "control"}
-    conduct(ExamRequest(**options), control=control)
+    conduct(ExamRequest(**options | {"labels": _parsed_labels(labels or [])}), control=control)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -157,3 +163,15 @@ def conduct(request: ExamRequest, *, windowed: bool = True, control: bool = Fals
     print(*outcome.messages, outcome.summary(), sep="\n")
     if outcome.fault:
         raise UserError(outcome.fault)
+
+
+def _parsed_labels(pairs: list[str]) -> dict[str, str]:
+    labels = {}
+    for pair in pairs:
+        key, equals, value = (part.strip() for part in pair.partition("="))
+        if not (equals and key.isidentifier() and len(pair) <= MAX_LABEL_LENGTH and pair.isprintable()):
+            raise UserError(f"--label is {pair[:80]!r}. Give KEY=VALUE, in at most {MAX_LABEL_LENGTH} characters.")
+        if key in RESERVED_LABELS:
+            raise UserError(f"The label '{key}' is set by gazefield itself. Choose another key.")
+        labels[key] = value
+    return labels

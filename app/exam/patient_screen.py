@@ -5,13 +5,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from app.checks.exam_gate import require_fit_screen, require_room
+from app.checks.screen_rules import refresh_check
 from app.exam.plan import Plan
 from stimuli.display import Display
+from stimuli.patterns import read_gamma_ramp
 from stimuli.window import desktop_sizes_px
 from tracker.interface import Log
-from userfiles.errors import UserError
 
-RATE_TOLERANCE = 0.02
 THREAD_SWITCH_S = 0.0002  # the threads that feed the pipes hold the interpreter no longer than this
 
 
@@ -19,19 +20,13 @@ THREAD_SWITCH_S = 0.0002  # the threads that feed the pipes hold the interpreter
 def patient_screen(plan: Plan, log: Log) -> Iterator[tuple[Display, bool]]:
     """Yield the display, and whether its refresh paces the frames."""
     screen, is_person = plan.rig.screen, not plan.setup.simulated
+    if is_person:
+        require_room(plan.request.out.parent)
     with closing(Display(screen, plan.setup.background, plan.mask, _window_px(plan))) as display, real_time():
         refresh = display.measure_refresh()
-        vsync = refresh.vsync and abs(refresh.rate_hz / screen.refresh_hz - 1) < RATE_TOLERANCE
-        if not vsync and is_person:
-            found = (
-                f"refreshes at {refresh.rate_hz:.1f} Hz"
-                if refresh.vsync
-                else "does not wait for its refresh (no vsync)"
-            )
-            raise UserError(
-                f"The rig file says {screen.refresh_hz:g} Hz, but screen {screen.index} {found}. Set it to a fixed "
-                "refresh rate with vsync on, or correct 'screen.refresh_hz'. `gazefield check` tests the whole rig."
-            )
+        if is_person:
+            require_fit_screen(plan.rig, *refresh, read_gamma_ramp(display))
+        vsync = refresh_check(plan.rig, *refresh).status == "pass"
         if not vsync:
             display.stop_vsync()
         if plan.request.tracker == "mouse":

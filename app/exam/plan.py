@@ -84,7 +84,7 @@ def find_rig(path: Path | None, tracker: str) -> Rig:
     if tracker == "eyelink":
         raise UserError(
             f"An EyeLink exam needs a rig file, and there is none at {default_rig_path()}. Make it with "
-            "`gazefield calibrate-screen`, or give one with --rig. To try gazefield without an EyeLink, use --tracker mock."
+            "`gazefield calibrate-screen`, or give one with --rig. Without an EyeLink, try --tracker mock."
         )
     return paper_rig()
 

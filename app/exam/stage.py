@@ -173,7 +173,7 @@ class Stage:
             live.frame += refreshes
             live.flip_s, live.sample_s, live.gaze_x_deg, live.gaze_y_deg = flip_s, sample_s, gaze_x_deg, gaze_y_deg
             live.samples, live.late, live.key = samples, late, ""
-            for key in screen.keys():
+            for key in screen.keys():  # noqa: SIM118
                 self._press(key)
             while commands:
                 self._obey(commands.popleft())

@@ -1,0 +1,163 @@
+import hashlib
+import os
+import shutil
+from dataclasses import replace
+
+import h5py
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from app.exam.launch import simulate_exam
+from app.exam.request import ExamRequest
+from sessions import recovery
+from sessions.corrections import add_note, correct
+from sessions.hdf5 import read_info, read_session, write_session
+from sessions.journal import Journal, journal_path, release
+from sessions.recovery import interrupted_sessions, recover
+from userfiles.errors import UserError
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """A finished session, and the journal that it was made from."""
+    path, publish = tmp_path_factory.mktemp("recorded") / "a.h5", recovery.publish
+    journals = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            recovery, "publish", lambda *paths: (journals.append(journal_path(path).read_bytes()), publish(*paths))
+        )
+        simulate_exam(ExamRequest(protocol="quick", out=path, trials=1, scotoma="central", seed=5, subject="Müller 李"))
+    return path, journals[0]
+
+
+@pytest.fixture
+def copy(recorded, tmp_path):
+    return shutil.copy(recorded[0], tmp_path / "a.h5")
+
+
+def test_plain_h5py_reads_the_stable_fields(recorded):
+    with h5py.File(recorded[0]) as file:
+        assert [file.attrs[name] for name in ("format_version", "simulated", "complete", "seed")] == [1, 1, 1, 5]
+        assert file.attrs["display_lag_s"] == 0.004
+        for name in ("trial", "sample_s", "latch_s", "flip_s", "contrast", "visibility"):
+            assert file["frames"][name].shape == (4800,)
+        for name in ("target_deg", "gaze_deg", "mask_deg"):
+            assert file["frames"][name].shape == (4800, 2)
+        assert file["samples/gaze_deg"].shape == (len(file["samples/time_s"]), 2)
+        assert file["samples/gaze_deg"].compression == "gzip"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows inherits the folder's permissions")
+def test_only_the_owner_can_read_it_and_nothing_else_is_left(recorded):
+    assert recorded[0].stat().st_mode & 0o077 == 0
+    assert list(recorded[0].parent.iterdir()) == [recorded[0]]
+
+
+def test_writing_and_reading_change_nothing(recorded, tmp_path):
+    session = read_session(recorded[0])
+    write_session(tmp_path / "b.h5", session)
+    again = read_session(tmp_path / "b.h5")
+    assert (again.info, again.events) == (session.info, session.events)
+    assert (again.frames.tobytes(), again.samples.tobytes()) == (session.frames.tobytes(), session.samples.tobytes())
+    np.testing.assert_array_equal(again.mask.transmission, session.mask.transmission)
+    with pytest.raises(UserError, match="never overwritten"):
+        write_session(tmp_path / "b.h5", replace(session, events=()))
+
+
+@settings(max_examples=20)
+@given(st.floats(0.05, 0.999), st.binary(max_size=30))
+def test_a_journal_cut_anywhere_recovers_all_that_precedes_the_cut(recorded, tmp_path_factory, share, junk):
+    path, journal = tmp_path_factory.mktemp("cut") / "a.h5", recorded[1]
+    journal_path(path).write_bytes(journal[: int(share * len(journal))] + junk)
+    session, whole = read_session(recover(path)), read_session(recorded[0])
+    assert not session.info.complete
+    assert whole.frames.tobytes().startswith(session.frames.tobytes())
+    assert whole.samples.tobytes().startswith(session.samples.tobytes())
+    assert len(session.frames) >= (share - 0.06) * len(whole.frames)
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_journal_damaged_in_the_middle_is_kept(recorded, tmp_path):
+    journal = bytearray(recorded[1])
+    journal[len(journal) // 2] ^= 1
+    journal_path(tmp_path / "a.h5").write_bytes(journal)
+    with pytest.raises(UserError, match="damaged part of the way"):
+        recover(tmp_path / "a.h5")
+    assert len(read_session(tmp_path / "a.h5").frames) > 2000
+    assert (tmp_path / "a.h5.journal.damaged").read_bytes() == journal
+
+
+def test_recovery_after_publishing_only_tidies_up_and_never_replaces_another_session(recorded, copy, tmp_path):
+    digest = hashlib.sha256(copy.read_bytes()).digest()
+    journal_path(copy).write_bytes(recorded[1])
+    assert recover(copy) == recover(copy) == copy
+    assert not journal_path(copy).exists()
+    assert hashlib.sha256(copy.read_bytes()).digest() == digest
+
+    other = tmp_path / "other.h5"
+    other.write_text("precious")
+    journal_path(other).write_bytes(recorded[1])
+    with pytest.raises(UserError, match="--out"):
+        recover(other)
+    assert read_session(recover(other, tmp_path / "new.h5")).info.complete
+    assert other.read_text() == "precious"
+
+
+def test_a_live_journal_is_not_interrupted_and_reserves_its_name(tmp_path):
+    journal = Journal(tmp_path / "a.h5")
+    assert interrupted_sessions(tmp_path) == []
+    with pytest.raises(UserError, match="being recorded"):
+        Journal(tmp_path / "a.h5")
+    journal.close()
+    release(journal.lock)
+    assert interrupted_sessions(tmp_path) == [tmp_path / "a.h5"]
+    with pytest.raises(UserError, match="gazefield recover"):
+        read_session(tmp_path / "a.h5")
+
+
+def test_corrections_are_appended_and_the_record_stays(copy):
+    before = read_session(copy)
+    correct(copy, "eye", "os", "The wrong eye was entered")
+    add_note(copy, "=1+1 <b>")
+    after = read_session(copy)
+    assert (read_info(copy).eye, after.notes) == ("OS", ["=1+1 <b>"])
+    assert after.corrections[0][1:] == ("eye", "OU", "OS", "The wrong eye was entered")
+    assert after.frames.tobytes() == before.frames.tobytes()
+    with h5py.File(copy) as file:
+        assert file.attrs["eye"] == "OU"
+    with pytest.raises(UserError, match="reason"):
+        correct(copy, "eye", "OD", " ")
+
+
+def _claim_rows(file, count):
+    del file["frames/flip_s"]
+    file.create_dataset("frames/flip_s", (count,), float, chunks=(1024,))
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda file: file.attrs.modify("format_version", 2), "format version 2.*Upgrade"),
+        (lambda file: file.attrs.pop("format"), "not a gazefield session"),
+        (lambda file: file.pop("samples"), "damaged"),
+        (lambda file: file["frames/trial"].resize(10, axis=0), "damaged"),
+        (lambda file: file.attrs.modify("frame_rate_hz", 1e12), "rates"),
+        (lambda file: _claim_rows(file, 10**12), "the limit is 10,000,000"),
+        (lambda file: _claim_rows(file, 4800), "lacks its data"),
+    ],
+)
+def test_a_foreign_newer_or_damaged_file_is_refused(copy, damage, cause):
+    with h5py.File(copy, "r+") as file:
+        damage(file)
+    with pytest.raises(UserError, match=cause):
+        read_session(copy)
+
+
+@given(st.floats(0, 0.999))
+def test_a_truncated_file_is_refused(recorded, tmp_path_factory, share):
+    path, content = tmp_path_factory.getbasetemp() / "short.h5", recorded[0].read_bytes()
+    path.write_bytes(content[: int(share * len(content))])
+    with pytest.raises(UserError, match=r"cut short|not an HDF5"):
+        read_session(path)
