@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from app.commands import exam, maps, outputs, records, rig, studies, thresholds, training
+from app.commands import exam, eyelink, maps, outputs, records, rig, studies, thresholds, training
 from userfiles.errors import UserError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich")
-for group in (exam, rig, maps, outputs, records, studies, training, thresholds):
+for group in (exam, rig, eyelink, maps, outputs, records, studies, training, thresholds):
     cli.add_typer(group.commands)
 
 
@@ -37,7 +37,8 @@ def main() -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
     try:
-        cli(prog_name="gazefield")
+        # On Windows, Typer would expand `$x`, `%x%` and `*` in every argument, IDs and notes too.
+        cli(prog_name="gazefield", windows_expand_args=False)
     except UserError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

@@ -23,6 +23,8 @@ class LuminanceTable(Settings):
     levels: tuple[Annotated[int, Field(ge=0, le=TOP_LEVEL)], ...] = (0, TOP_LEVEL)
     cd_m2: tuple[Annotated[float, Field(ge=0, le=10_000)], ...] = (0.3, 320.0)
     measured_on: datetime.date | None = None
+    # The graphics card's red, green and blue output at even steps when measured, so that a later change is noticed.
+    gamma_ramp: tuple[tuple[float, float, float], ...] = Field((), max_length=256)
 
     @model_validator(mode="after")
     def _rises_over_all_levels(self) -> Self:

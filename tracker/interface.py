@@ -43,6 +43,7 @@ class Tracker(ABC):
     """
 
     simulated = True  # false only if the gaze is that of a person who watches this exam
+    makes_saccades = True  # so that they can be predicted
     rate_hz = 1000.0
 
     def start(self) -> None:  # noqa: B027

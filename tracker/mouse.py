@@ -12,6 +12,8 @@ from tracker.interface import Tracker
 class MouseTracker(Tracker):
     """One sample a frame: the pointer is read no more often than that."""
 
+    makes_saccades = False
+
     def __init__(self, pointer_deg: Callable[[], tuple[float, float]], clock: Clock, rate_hz: float) -> None:
         self.rate_hz = rate_hz
         self._pointer_deg = pointer_deg

@@ -70,10 +70,10 @@ class Procedure:
             self._task.discard_trial()
 
     def _run_to_the_end(self) -> None:
-        self._stage.start_tracker()
         while True:
-            if self._must_calibrate:
+            if self._must_calibrate:  # first, since it is the remedy for a tracker that cannot start
                 self._calibrate()
+            self._stage.start_tracker()
             if self._must_instruct:
                 self._instruct()
             if (trial := self._task.next_trial()) is None:
@@ -139,8 +139,7 @@ class Procedure:
                 self._task.end_trial(finished)
                 self._recorder.trial, self._can_discard = 0, True
         finally:
-            if not stage.tracker_fault:
-                stage.tracker.end_trial(number, finished)
+            stage.tracker.end_trial(number, finished)
 
     def _phase(self, name: str, trial: int = 0) -> None:
         self._recorder.hand_over()  # what follows may block for long

@@ -33,6 +33,10 @@ class _SilentTracker(Tracker):
         return nan, nan, nan
 
 
+def _hold(samples: np.ndarray, newest: tuple[float, float, float], light_s: float) -> tuple[float, float]:
+    return newest[1], newest[2]
+
+
 class Stage:
     """A real exam gives it a window and the wall clock; a simulation gives it no window and a virtual clock."""
 
@@ -62,7 +66,7 @@ class Stage:
         self._mask = mask
         self._photodiode = photodiode
         self._pacer = Pacer(clock, self.rate_hz, vsync)
-        self._predictor = GazePredictor(tracker.rate_hz)
+        self._predict = GazePredictor(tracker.rate_hz).predict if tracker.makes_saccades else _hold
         self._delivered = lru_cache(maxsize=1024)(lambda asked: float(background.delivered_contrast(np.array(asked))))
         self._prompt: Prompt | None = None
         self._answer: Answer | None = None
@@ -126,7 +130,7 @@ class Stage:
     def _play(self, scenes: Iterable[Scene], trial: int, transmission: np.ndarray | None) -> None:
         tracker = _SilentTracker() if self.tracker_fault else self.tracker
         screen, pacer, recorder, live, now = self.screen, self._pacer, self._recorder, self.live, self.clock.now
-        predict, commands, lag_s = self._predictor.predict, self.operator.commands, self.rig.screen.display_lag_s
+        predict, commands, lag_s = self._predict, self.operator.commands, self.rig.screen.display_lag_s
         live.frame, live.key, live.samples = 0, "", NO_SAMPLES
         pacer.start()
         for scene in scenes:

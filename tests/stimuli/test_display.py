@@ -127,5 +127,5 @@ def test_a_cross_and_its_anchor_are_both_drawn(plain):
 def test_a_screen_that_is_not_the_rigs_is_refused():
     with pytest.raises(UserError, match="has 1920 x 1080 pixels, but the rig file says 2560 x 1440"):
         Display(RIG.screen.model_copy(update={"width_px": 2560, "height_px": 1440}), BACKGROUND)
-    with pytest.raises(UserError, match="'screen.index' is 3"):
+    with pytest.raises(UserError, match=r"'screen\.index' is 3"):
         Display(RIG.screen.model_copy(update={"index": 3}), BACKGROUND)
