@@ -64,7 +64,7 @@ def test_the_lid_does_not_drag_the_mask(deepest):
     mask_deg = mask_positions(blink, LEAD_S)
     hidden_s = blink.samples[np.isnan(mask_deg[:, 0]), 0]
     assert np.nanmax(np.abs(mask_deg)) < 1.5
-    assert ONSET_S < hidden_s.min() and hidden_s.max() < ONSET_S + 0.28
+    assert hidden_s.min() > ONSET_S and hidden_s.max() < ONSET_S + 0.28
 
 
 def test_a_jump_of_the_signal_is_followed_and_not_continued():

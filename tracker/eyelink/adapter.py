@@ -202,10 +202,9 @@ class EyeLinkTracker(Tracker):
     def _read_back(self) -> int:
         """Check what the host really records, and return the side to follow."""
         host = self._link.host
-        if (tracked := host.eyeAvailable()) < 0:  # known only once the start of the recording has been read
+        if host.eyeAvailable() < 0 or host.getModeData()[1] <= 0:  # known once the recording's start has been read
             host.waitForBlockStart(1000, 1, 0)
-            tracked = host.eyeAvailable()
-        if tracked < 0:
+        if (tracked := host.eyeAvailable()) < 0:
             raise TrackerFault("The EyeLink records, but sends no samples. Check the link cable and the camera.")
         _, rate_hz, corneal, file_filter, link_filter = host.getModeData()
         side = SIDE_OF_EYE.get(self._eye, min(tracked, codes.RIGHT_EYE))

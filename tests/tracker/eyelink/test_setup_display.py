@@ -1,6 +1,9 @@
+from contextlib import closing
+
 import numpy as np
 import pytest
 
+from stimuli.display import Display
 from tracker.interface import TrackerFault
 
 
@@ -91,3 +94,15 @@ def test_a_link_lost_during_calibration_is_a_fault_that_can_be_retried(bench):
         bench.tracker.calibrate(bench.screen)
     bench.host.faults.cable_out = False
     assert bench.tracker.calibrate(bench.screen) is not None
+
+
+def test_a_real_window_shows_the_camera_and_each_target_at_the_hosts_pixel(make_bench):
+    bench = make_bench()
+    background, frames = bench.rig.luminance.background(50), []
+    with closing(Display(bench.rig.screen, background, window_px=(960, 540))) as display:
+        flip = display.flip
+        display.flip = lambda: (frames.append(display.pixels() != background.level), flip())
+        bench.tracker.calibrate(display)
+    assert frames[1].mean() > 0.1
+    dots = [np.argwhere(frame).mean(axis=0)[::-1] + 0.5 for frame in frames if 0 < frame.sum() < 300]
+    np.testing.assert_allclose(2 * np.array(dots), bench.host.calibration_points_px, atol=1)
