@@ -88,7 +88,8 @@ def run(
     Keys in the patient's window: P pauses, C recalibrates, R repeats the trial. Escape or Ctrl+C stops and saves.
     """
     options = {name: value for name, value in locals().items() if name != "control"}
-    conduct(ExamRequest(**options | {"labels": _parsed_labels(labels or [])}), control=control)
+    options["labels"] = _parsed_labels(labels or [])
+    conduct(ExamRequest(**options), control=control)
 
 
 @commands.command(rich_help_panel=PANEL)
