@@ -1,5 +1,117 @@
 """Commands that find and annotate sessions."""
 
+import json
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from app.commands.exam import Age
+from app.commands.options import SessionArgument
+from userfiles.errors import UserError
+
+if TYPE_CHECKING:
+    from sessions.catalogue import Catalogue
+
 commands = typer.Typer()
+
+PANEL = "Records"
+Folder = Annotated[Path | None, typer.Option(metavar="DIR", help="Look here. Default: where the console saves exams.")]
+
+
+@commands.command(rich_help_panel=PANEL)
+def subjects(
+    text: Annotated[str, typer.Argument(help="Any part of an ID. Default: the latest subjects.")] = "",
+    folder: Folder = None,
+) -> None:
+    """Find subjects by ID."""
+    from sessions.catalogue import MAX_MATCHES
+
+    found = _catalogue(folder).find(text)
+    for subject in found:
+        print(f"{_when(subject.last_s)}  {subject.sessions:3} session(s)  {subject.id}")
+    if not found or len(found) >= MAX_MATCHES:
+        print("There may be more: give more of the ID." if found else "No subject was found.", file=sys.stderr)
+
+
+@commands.command(rich_help_panel=PANEL)
+def sessions(
+    subject: Annotated[str | None, typer.Argument(metavar="[ID]", help="The whole ID. Default: everyone.")] = None,
+    folder: Folder = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print them as JSON.")] = False,
+) -> None:
+    """List sessions, the newest first, and recordings that were interrupted."""
+    from sessions.identity import checked_subject
+    from sessions.recovery import interrupted_sessions
+
+    catalogue = _catalogue(folder)
+    entries = catalogue.sessions(subject and checked_subject(subject))
+    interrupted = interrupted_sessions(catalogue.folder)
+    if as_json:
+        listing = {"sessions": [vars(entry) for entry in entries], "interrupted": interrupted}
+        print(json.dumps({**listing, "unreadable": catalogue.problems()}, default=str))
+        return
+    for entry in entries:
+        remarks = ["simulated"] * entry.simulated + ["incomplete"] * (not entry.complete)
+        print(_when(entry.started_s), entry.subject, entry.eye, entry.protocol, *remarks, entry.path, sep="  ")
+    if not entries:
+        print("No session was found. `gazefield subjects` finds an ID from a part of it.", file=sys.stderr)
+    for path in interrupted:
+        print(f'A recording was interrupted. Run: gazefield recover "{path}"')
+    for problem in catalogue.problems():
+        print(problem, file=sys.stderr)
+
+
+@commands.command(rich_help_panel=PANEL)
+def note(file: SessionArgument, text: Annotated[str, typer.Argument(help="The note.", show_default=False)]) -> None:
+    """Add a note to a session. Its report prints it."""
+    from sessions.corrections import add_note
+
+    add_note(file, text)
+    print(f"Added the note to {file}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def correct(
+    file: SessionArgument,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It is kept with the change.")],
+    subject: Annotated[str | None, typer.Option(metavar="ID", help="The right ID.")] = None,
+    eye: Annotated[str | None, typer.Option(metavar="OD|OS|OU", help="The eye that was tested.")] = None,
+    age_years: Age = None,
+) -> None:
+    """Correct a session's ID, eye or age. The old value stays in its history."""
+    from sessions.audit import correct_all, describe_change
+
+    if subject is None and eye is None and age_years is None:
+        raise UserError("Say what to correct: give --subject, --eye or --age.")
+    for correction in correct_all(file, reason, subject=subject, eye=eye, age_years=age_years):
+        print(describe_change(correction))
+
+
+@commands.command(rich_help_panel=PANEL)
+def history(file: SessionArgument) -> None:
+    """Show a session's trials, calibrations, faults, notes and corrections."""
+    from sessions.audit import change_rows, course_rows, trial_rows
+    from sessions.hdf5 import read_session
+
+    session = read_session(file)
+    for rows in (trial_rows(session), course_rows(session), change_rows(session)):
+        if len(rows) > 1:
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            print(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), sep="\n", end="\n\n")
+
+
+def _catalogue(folder: Path | None) -> "Catalogue":
+    from app.progress import track
+    from sessions.catalogue import Catalogue
+    from userfiles.home import sessions_folder
+
+    if folder and not folder.is_dir():
+        raise UserError(f"{folder}: there is no such folder. Give the folder that holds the sessions.")
+    return Catalogue(folder or sessions_folder()).refresh(track)
+
+
+def _when(time_s: float) -> str:
+    return f"{datetime.fromtimestamp(time_s):%Y-%m-%d %H:%M}"

@@ -1,0 +1,144 @@
+"""Who has done what in a study. The session files alone say so, so there is no table to keep in step."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from app.exam.request import ExamRequest
+from app.studies.plan import Sitting, Study
+from sessions.catalogue import Catalogue, Entry, free_path, without_continued
+from userfiles.errors import UserError
+from userfiles.output import file_name_part
+
+SET_ASIDE_SUFFIX = ".continued"
+
+
+@dataclass(frozen=True)
+class Step:
+    """A sitting, and its best session so far."""
+
+    sitting: Sitting
+    session: Entry | None
+
+    @property
+    def state(self) -> str:
+        return "to do" if not self.session else "done" if self.session.complete else "incomplete"
+
+
+@dataclass(frozen=True)
+class Standing:
+    study: Study
+    tracker: str
+    steps: dict[str, list[Step]]  # by participant, in their order
+    warnings: tuple[str, ...]
+    changed: bool  # the plan no longer asks for what its sessions of this version were shown
+
+    @property
+    def folder(self) -> Path:
+        return self.study.folder(self.tracker)
+
+    def summary(self) -> str:
+        done = [[step.state == "done" for step in steps] for steps in self.steps.values()]
+        return (
+            f"{sum(map(sum, done))} of {sum(map(len, done))} sessions done; "
+            f"{sum(map(all, done))} of {len(done)} participants finished."
+        )
+
+    def next_step(self, participant: str | None = None) -> Step | None:
+        """The first sitting that is not done, of this participant or of anyone."""
+        chosen = [steps for subject, steps in self.steps.items() if _is_chosen(subject, participant)]
+        if not chosen:
+            raise UserError(f"{self.study.path} has no participant '{participant}'. Add the ID to 'participants'.")
+        return next((step for steps in chosen for step in steps if step.state != "done"), None)
+
+    def known_age(self, participant: str) -> float | None:
+        sessions = (step.session for step in self.steps[participant] if step.session)
+        return next((session.age_today() for session in sessions if session.age_years), None)
+
+    def request(self, step: Step, age_years: float | None = None, **options: Any) -> ExamRequest:
+        """The exam that does this step, or finishes it. `options` are those of ExamRequest."""
+        study, sitting, settings = self.study, step.sitting, self.study.settings
+        if self.changed:
+            raise UserError(_change_warning(study))
+        name = f"{file_name_part(sitting.participant)}_{sitting.position}_{sitting.condition}.h5"
+        return ExamRequest(
+            protocol=study.protocol,
+            out=free_path(self.folder / name),
+            tracker=self.tracker,
+            subject=sitting.participant,
+            eye=settings.eye,
+            age_years=self.known_age(sitting.participant) if age_years is None else age_years,
+            scotoma=sitting.scotoma,
+            seed=sitting.seed,
+            observer_seed=self.steps[sitting.participant][0].sitting.seed,  # one simulated eye for each participant
+            resume=step.session.path if step.session else None,
+            labels={
+                "study": settings.name,
+                "study_version": settings.version,
+                "study_plan": study.fingerprint,
+                "condition": sitting.condition,
+                "order": sitting.position,
+            },
+            **options,
+        )
+
+
+def read_standing(study: Study, tracker: str | None = None) -> Standing:
+    tracker = (tracker or study.settings.tracker).strip().lower()
+    catalogue = Catalogue(study.folder(tracker)).refresh()
+    entries = without_continued(catalogue.sessions())
+    best = {_key(entry): entry for entry in sorted(entries, key=lambda entry: (entry.complete, entry.started_s))}
+    steps = {
+        participant: [Step(sitting, best.get((participant, sitting.condition))) for sitting in sittings]
+        for participant, sittings in study.schedule().items()
+    }
+    used = {step.session.path for row in steps.values() for step in row if step.session}
+    warnings = [
+        *catalogue.problems(),
+        *(f"{entry.path} is in the folder, but not in the plan." for entry in entries if entry.path not in used),
+    ]
+    changed = any(
+        entry.labels.get("study_version") == study.settings.version
+        and entry.labels.get("study_plan") != study.fingerprint
+        for entry in entries
+    )
+    return Standing(study, tracker, steps, (_change_warning(study),) * changed + tuple(warnings), changed)
+
+
+def tidy(folder: Path) -> list[str]:
+    """Recover interrupted recordings, and rename the sessions that were finished in another file.
+
+    The folder is the training set, which would otherwise hold their trials twice. Returns what it did.
+    """
+    from sessions.recovery import interrupted_sessions, recover
+
+    done = []
+    for path in interrupted_sessions(folder):
+        try:
+            done.append(f"Recovered {recover(path)}.")
+        except UserError as error:
+            done.append(str(error))
+    entries = {entry.path: entry for entry in Catalogue(folder).refresh().sessions()}
+    for entry in [entry for entry in entries.values() if entry.complete]:
+        while earlier := entries.pop(entry.path.parent / str(entry.labels.get("resumed_from")), None):
+            if earlier.complete or _key(earlier) != _key(entry):
+                break
+            kept = earlier.path.rename(earlier.path.with_name(earlier.path.name + SET_ASIDE_SUFFIX))
+            done.append(f"The interrupted start of a finished session is kept as {kept.name}.")
+            entry = earlier
+    return done
+
+
+def _key(entry: Entry) -> tuple[str, str]:
+    return entry.subject, str(entry.labels.get("condition"))
+
+
+def _is_chosen(subject: str, typed: str | None) -> bool:
+    return typed is None or subject.casefold() == typed.strip().casefold()
+
+
+def _change_warning(study: Study) -> str:
+    return (
+        f"{study.path} has changed since sessions of its version {study.settings.version} were recorded: its protocol, "
+        "conditions, seed or eye differ. Undo the change, or raise 'version' to go on with the new plan."
+    )
