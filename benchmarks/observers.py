@@ -15,13 +15,19 @@ import random
 from collections import deque
 
 import numpy as np
+from numba import njit
 
-from benchmarks.shapes import defect
+from benchmarks.shapes import SHAPES, defect
 from calibration.geometry import field_position
 
 KINDS = ("delayed", "planner", "racer")
 SEARCHES = ("anywhere", "nearby", "last_seen", "blind_side", "centre")
 _FINE_DEG = np.arange(-50, 50, 0.1) + 0.05
+
+
+@njit(cache=True)
+def _field_position(x_deg, y_deg, gaze_x_deg, gaze_y_deg):
+    return field_position(x_deg, y_deg, gaze_x_deg, gaze_y_deg)
 
 
 class VariedObserver:
@@ -92,7 +98,7 @@ class VariedObserver:
         return gaze
 
     def _perceive(self, target, contrast):
-        x, y = field_position(target.real, target.imag, self.eye.real, self.eye.imag)
+        x, y = _field_position(target.real, target.imag, self.eye.real, self.eye.imag)
         seen = (
             contrast > 0.02
             and not self.flight
@@ -173,6 +179,20 @@ class VariedObserver:
         self.eye = start + (goal - start) * (1 - math.cos(math.pi * share)) / 2
         if share == 1:
             self.flight, self.landed_s = None, self.now_s
+
+
+def case(seed):
+    """The shape, age and kind that a seed stands for; 84 seeds in a row hold each combination once."""
+    person, shape = divmod(seed, len(SHAPES))
+    return {"shape": SHAPES[shape], "elderly": person % 2 == 1, "kind": KINDS[person // 2 % len(KINDS)]}
+
+
+def patient(seed):
+    return VariedObserver(seed, **case(seed))
+
+
+def right_eye(seed):
+    return VariedObserver(seed, **case(seed), eye="OD")
 
 
 def young(seed):

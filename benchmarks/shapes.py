@@ -8,6 +8,7 @@ NINE_SHAPES = (
     "central", "peripheral", "hemifield", "quadrant", "altitudinal", "arcuate", "ring", "paracentral", "islands",
 )  # fmt: skip
 OTHER_SHAPES = ("wedge", "sparing", "blotches", "oblique")  # kept out of the method's development
+SHAPES = ("none", *NINE_SHAPES, *OTHER_SHAPES)
 
 Lost = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

@@ -32,6 +32,10 @@ class SpotSearch:
         self._near, self._inside = self._ellipses_over(places)
         self._weights, self.odds = _PRIOR, 1.0
 
+    @property
+    def found(self) -> bool:
+        return self.odds >= FOUND_ODDS
+
     def update(self, blind_ratio: np.ndarray) -> tuple[np.ndarray, float]:
         """`blind_ratio` is how much likelier each place's evidence is if the blind spot covers it than if not.
 
@@ -58,7 +62,7 @@ class SpotSearch:
         return covered
 
     def result(self) -> BlindSpot | None:
-        if self.odds < FOUND_ODDS:
+        if not self.found:
             return usual_blind_spot(self._eye)
         x_deg, y_deg, scale = (float(self._weights @ values) for values in (_X, _Y, _SCALE))
         width_deg, height_deg = (2 * scale * half_deg for half_deg in HALF_SIZE_DEG)
