@@ -7,12 +7,13 @@ import numpy as np
 from app.calibrating.procedure import Calibrator
 from app.checks.bare_stage import bare_stage
 from calibration.rig import paper_rig
-from stimuli.scene import NoScreen
+from stimuli.scene import BLANK, NoScreen
 from tracker.clock import VirtualClock
 from tracker.mock import MockSettings, MockTracker
 from tracker.observer import make_observer
 
 DRIFT_CHECKS = 5
+REST_S = 1.0
 
 
 def calibrate(seed: int, error_deg: float, defect: str | None) -> tuple[float, float, bool, float, float, float]:
@@ -28,8 +29,12 @@ def calibrate(seed: int, error_deg: float, defect: str | None) -> tuple[float, f
     took_s = clock.now()
     offsets_deg = [np.subtract(point["gaze_deg"], point["target_deg"]) for point in events[0]["points"]]
     miss_deg = abs(complex(*np.nanmean(offsets_deg, axis=0)) - offset)
-    alarms = np.mean([not calibrator.check_drift() for _ in range(DRIFT_CHECKS)]) if accepted else np.nan
-    return events[0]["mean_error_deg"], miss_deg, accepted, took_s, alarms, (clock.now() - took_s) / DRIFT_CHECKS
+    alarms = []
+    for _ in range(DRIFT_CHECKS):
+        stage.hold(BLANK, REST_S)
+        alarms.append(not (accepted and calibrator.check_drift()))
+    check_s = (clock.now() - took_s) / DRIFT_CHECKS - REST_S
+    return events[0]["mean_error_deg"], miss_deg, accepted, took_s, float(np.mean(alarms)), check_s
 
 
 def main() -> None:
@@ -37,7 +42,7 @@ def main() -> None:
     parser.add_argument("--observers", type=int, default=30)
     seeds = range(parser.parse_args().observers)
     cases = [(error_deg, None) for error_deg in (0, 0.5, 1, 2, 4)]
-    cases += [(0.5, defect) for defect in ("hemifield", "peripheral", "central")]
+    cases += [(0.5, defect) for defect in ("arcuate", "central", "peripheral", "hemifield")]
     print("defect      injected  measured (SD)  offset missed by  accepted  median s  drift alarms  drift check s")
     for error_deg, defect in cases:
         mean_deg, miss_deg, accepted, took_s, alarms, check_s = np.array(

@@ -20,6 +20,7 @@ WINDOW_STEP_S = 0.1
 STEADY_SPREAD_DEG = 0.5
 STEADY_TRACKED_SHARE = 0.9
 MIN_TRACKED_SHARE = 0.5
+LONGEST_SAMPLE_S = 0.05  # a sample holds until the next one: the mouse gives one a frame, however slow
 
 Position = tuple[float, float]
 
@@ -109,11 +110,14 @@ def angle_between_deg(first_deg: Position, second_deg: Position) -> float:
     return float(np.hypot(*field_position(*first_deg, *second_deg)))
 
 
-def fixation_from(start_s: float, times_s: np.ndarray, gaze_deg: np.ndarray, rate_hz: float) -> Fixation:
+def fixation_from(start_s: float, times_s: np.ndarray, gaze_deg: np.ndarray) -> Fixation:
     """Describe the window of samples that begins at that time."""
-    window_deg = gaze_deg[slice(*np.searchsorted(times_s, [start_s, start_s + WINDOW_S]))]
-    tracked_deg = window_deg[np.isfinite(window_deg).all(axis=1)]
-    tracked_share = len(tracked_deg) / (WINDOW_S * rate_hz)
+    window = slice(*np.searchsorted(times_s, [start_s, start_s + WINDOW_S]))
+    window_deg = gaze_deg[window]
+    tracked = np.isfinite(window_deg).all(axis=1)
+    tracked_deg = window_deg[tracked]
+    held_s = np.diff(times_s[window], append=start_s + WINDOW_S).clip(max=LONGEST_SAMPLE_S)
+    tracked_share = float(held_s[tracked].sum()) / WINDOW_S
     if tracked_share < MIN_TRACKED_SHARE:
         return Fixation()
     x_deg, y_deg = np.median(tracked_deg, axis=0).tolist()

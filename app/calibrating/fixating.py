@@ -6,19 +6,26 @@ from math import cos, dist, isnan, pi
 import numpy as np
 
 from app.exam.stage import Stage
+from calibration.geometry import screen_reach_deg
 from calibration.validation import WINDOW_S, WINDOW_STEP_S, Fixation, PointScore, Position, data_loss, fixation_from
 from stimuli.scene import Scene
 from tracker.interface import NO_SAMPLES, TIME_S, X_DEG, Y_DEG
 
-GLIDE_DEG_S = 20.0
+GLIDE_DEG_S = 10.0  # slow enough to follow through a tunnel of 5°
+LEAD_IN_S = 0.6  # to find the target before it moves
 SETTLE_S = 0.5  # for the saccade to the target, and the one that corrects it
 PATIENCE_S = 4.0
 SAMPLE_DELAY_S = 0.02  # a window is scored once its last samples have had time to arrive
 FOUND_DEG = 3.0
 
 
-def glide(stage: Stage, target: Scene, start_deg: Position, end_deg: Position) -> None:
-    """Move the target smoothly: after a jump, someone with field loss may never find it."""
+def lead(stage: Stage, target: Scene, start_deg: Position, end_deg: Position) -> None:
+    """Move the target smoothly, and fetch an eye that is elsewhere: with field loss, a jump may never be found."""
+    gaze_deg = (stage.live.gaze_x_deg, stage.live.gaze_y_deg)
+    if dist(gaze_deg, start_deg) > FOUND_DEG:
+        reach_deg = np.array(screen_reach_deg(stage.rig))
+        start_deg = np.clip(gaze_deg, -reach_deg, reach_deg).tolist()
+        stage.hold(target._replace(x_deg=start_deg[0], y_deg=start_deg[1]), LEAD_IN_S)
     frames = round(dist(start_deg, end_deg) / GLIDE_DEG_S * stage.rate_hz)
 
     def scenes() -> Iterator[Scene]:
@@ -45,7 +52,7 @@ def measure_point(stage: Stage, target: Scene, number: int, target_deg: Position
     for window_s in start_s + np.arange(0, PATIENCE_S - SETTLE_S - WINDOW_S, WINDOW_STEP_S):
         samples = np.concatenate([samples, *_watch(stage, scene, window_s + WINDOW_S + SAMPLE_DELAY_S)])
         times_s, gaze_deg = samples[:, TIME_S], samples[:, [X_DEG, Y_DEG]]
-        fixations.append(fixation := fixation_from(window_s, times_s, gaze_deg, rate_hz))
+        fixations.append(fixation := fixation_from(window_s, times_s, gaze_deg))
         if fixation.steady and dist(fixation.gaze_deg, target_deg) < FOUND_DEG:
             break
     else:

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 from math import dist, nan
-from typing import Any
+from typing import Any, cast
 
 from app.calibrating import prompts
-from app.calibrating.fixating import glide, measure_point
+from app.calibrating.fixating import LEAD_IN_S, lead, measure_point
 from app.exam.operator import Answer, Prompt
 from app.exam.stage import Stage
 from calibration.validation import (
@@ -18,13 +18,27 @@ from calibration.validation import (
     validation_targets_deg,
 )
 from stimuli.calibration_targets import CROSS, DOT
-from stimuli.scene import Scene
+from stimuli.scene import Scene, Screen
 
 ROUTE = (CENTRE, 2, 3, 6, 9, 8, 7, 4, 1)  # each point is beside the one before
-LEAD_IN_S = 0.6  # to find the target before it moves
 UNATTENDED_CALIBRATIONS = 3
 UNATTENDED_ATTEMPTS_A_POINT = 3
 MAX_REASON_CHARACTERS = 500
+
+
+class _CancellableScreen:
+    """The tracker's set-up blocks, and listens only to keys. So a command from elsewhere reaches it as Escape."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stage.screen, name)
+
+    def keys(self) -> list[str]:
+        commands = list(self._stage.operator.commands)  # another thread appends
+        cancelled = any(command.name in ("stop", "pause", "cancel") for command in commands)
+        return self._stage.screen.keys() + ["escape"] * cancelled
 
 
 class Calibrator:
@@ -61,8 +75,6 @@ class Calibrator:
         outcome = "retry"
         while outcome == "retry":
             score = self._look_at_centre()
-            if has_drifted(score, self._reference_deg):  # one glance away is not drift
-                score = self._look_at_centre()
             passed = not has_drifted(score, self._reference_deg)
             drift_deg = dist(score.fixation.gaze_deg, self._reference_deg)
             detail = {**score.detail(), "drift_deg": drift_deg, "limit_deg": MEAN_LIMIT_DEG, "passed": passed}
@@ -85,7 +97,10 @@ class Calibrator:
     def _attempt(self) -> Answer:
         """One calibration by the tracker, then as many validations of it as the operator wants."""
         stage = self._stage
-        self._tracker_said = stage.tracker.calibrate(stage.screen, cross_targets=self._cross_targets)
+        if stage.operator.attended and not stage.tracker.simulated:
+            stage.operator.notice(prompts.SET_UP_NOTICE)
+        screen = cast(Screen, _CancellableScreen(stage))
+        self._tracker_said = stage.tracker.calibrate(screen, cross_targets=self._cross_targets)
         if self._tracker_said is None:
             return Answer("cancel")
         stage.start_tracker()
@@ -105,7 +120,7 @@ class Calibrator:
         self._stage.hold(self._target, LEAD_IN_S)
         position_deg = self._targets_deg[CENTRE]
         for number in numbers:
-            glide(self._stage, self._target, position_deg, self._targets_deg[number])
+            lead(self._stage, self._target, position_deg, self._targets_deg[number])
             position_deg = self._targets_deg[number]
             score = measure_point(self._stage, self._target, number, position_deg)
             if earlier := self._validation.point(number):
@@ -113,7 +128,13 @@ class Calibrator:
             self._validation = self._validation.with_point(score)
 
     def _look_at_centre(self) -> PointScore:
-        return measure_point(self._stage, self._target, CENTRE, self._targets_deg[CENTRE])
+        """A glance away is not drift, so an eye that is off the target is led to it and measured once more."""
+        stage, centre_deg = self._stage, self._targets_deg[CENTRE]
+        score = measure_point(stage, self._target, CENTRE, centre_deg)
+        if not has_drifted(score, self._reference_deg):
+            return score
+        lead(stage, self._target, centre_deg, centre_deg)
+        return replace(measure_point(stage, self._target, CENTRE, centre_deg), attempts=2)
 
     def _advice(self) -> str:
         """The default choice. A few bad points are more likely lapses than a bad calibration."""

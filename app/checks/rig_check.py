@@ -1,0 +1,59 @@
+"""The whole rig check, as data. The window opens in a child process, so any thread of any program may call it."""
+
+import datetime
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from app.calibrating.pattern_screen import PatternScreen
+from app.checks.findings import Check
+from app.checks.screen_rules import screen_checks
+from app.checks.station_rules import disk_check, latency_check, luminance_check, platform_check
+from app.checks.tracker_probe import tracker_check
+from app.exam.plan import checked_tracker
+from calibration.geometry import gaze_reach_deg, screen_reach_deg
+from calibration.rig import Rig, paper_rig, read_rig
+from userfiles.errors import UserError
+from userfiles.home import default_rig_path, sessions_folder
+
+CALIBRATE = "Make one with `gazefield calibrate-screen`."
+
+
+def check_rig(rig_path: Path | None = None, tracker: str | None = None) -> Iterator[Check]:
+    """Yield each line as soon as it is known. An EyeLink is dialled only at an address that a rig file gives."""
+    tracker = checked_tracker(tracker) if tracker else None
+    rig, line = _rig_file(rig_path or default_rig_path())
+    yield line
+    if rig:
+        yield luminance_check(rig, datetime.date.today())
+        yield latency_check(rig)
+    else:
+        yield Check("luminance table", "skip", "It needs a rig file.")
+    yield disk_check(sessions_folder())
+    yield platform_check(sys.platform, os.environ)
+    if rig:
+        yield tracker_check(rig, tracker or rig.tracker.kind)
+    elif tracker and tracker != "eyelink":
+        yield tracker_check(paper_rig(), tracker)
+    else:
+        yield Check("tracker", "skip", "No rig file gives its address. --tracker mock checks the simulated one.")
+    try:
+        with PatternScreen(rig.screen.index if rig else 0, rig) as screen:
+            test = screen.test()
+    except UserError as error:
+        yield Check.failure("screen", error)
+    else:
+        yield from screen_checks(rig, test)
+
+
+def _rig_file(path: Path) -> tuple[Rig | None, Check]:
+    if not path.exists():
+        return None, Check("rig file", "fail", f"There is none at {path}.", CALIBRATE)
+    try:
+        rig = read_rig(path)
+    except (UserError, OSError) as error:
+        return None, Check("rig file", "fail", str(error), "Correct the file.")
+    screen, gaze = ("±{:.1f}° by ±{:.1f}°".format(*reach(rig)) for reach in (screen_reach_deg, gaze_reach_deg))
+    found = f"{path}: at {rig.screen.distance_mm:g} mm the screen spans {screen}, and gaze is tracked over {gaze}."
+    return rig, Check("rig file", "pass", found)

@@ -1,0 +1,48 @@
+"""Connect to the tracker as an exam would, and listen to it for a second."""
+
+from pathlib import Path
+
+import numpy as np
+
+from app.checks.findings import Check
+from app.exam.gaze_sources import make_requested_observer, open_tracker
+from app.exam.request import ExamRequest
+from calibration.rig import Rig
+from tracker.clock import Clock, WallClock
+from tracker.interface import TIME_S, X_DEG, Tracker
+from userfiles.errors import UserError
+
+LISTEN_S = 1.0
+POLL_S = 0.004
+MIN_ARRIVED_SHARE = 0.9
+
+
+def tracker_check(rig: Rig, name: str) -> Check:
+    if name == "mouse":
+        return Check("tracker", "pass", "The mouse stands in for gaze.")
+    request, clock = ExamRequest(protocol="", out=Path(), tracker=name), WallClock()
+    try:
+        tracker = open_tracker(request, rig, make_requested_observer(request), clock, lambda kind, **detail: None)
+        try:
+            return listen(tracker, name, clock)
+        finally:
+            tracker.close(None)
+    except UserError as error:
+        return Check.failure("tracker", error)
+
+
+def listen(tracker: Tracker, name: str, clock: Clock) -> Check:
+    tracker.start()
+    blocks = []
+    start_s = clock.now()
+    while clock.now() < start_s + LISTEN_S:
+        clock.sleep_until(clock.now() + POLL_S)
+        blocks.append(tracker.drain())
+    samples = np.concatenate([*blocks, tracker.drain()])
+    samples = samples[(samples[:, TIME_S] >= start_s) & (samples[:, TIME_S] < start_s + LISTEN_S)]
+    found = f"{name} sent {len(samples)} samples in {LISTEN_S:g} s at {tracker.rate_hz:g} Hz"
+    if len(samples) < MIN_ARRIVED_SHARE * LISTEN_S * tracker.rate_hz:
+        return Check("tracker", "fail", f"{found}.", "Check the link cable, and that no firewall filters its port.")
+    tracked_share = np.isfinite(samples[:, X_DEG]).mean()  # none is right while the chair is empty
+    origin = " Its gaze is simulated or replayed." if tracker.simulated else ""
+    return Check("tracker", "pass", f"{found}, {tracked_share:.0%} with an eye in view.{origin}")
