@@ -11,7 +11,7 @@ from reconstruction.field_map import FieldMap
 from reports import facts, threshold_plot, tracking_page
 from reports.field_plot import ASPECT, Chart, chart_box, draw_loss
 from reports.letterhead import draw_title
-from reports.sentence import Result, signed, warnings_of, watermark_of
+from reports.sentence import Result, indices_line, warnings_of, watermark_of
 from reports.sheet import A4_MM, SMALL_PT, SOFT, Box, Sheet, line_mm, styled
 from sessions.session import Session
 from strategies.threshold.result import ThresholdField
@@ -21,7 +21,7 @@ MAX_VISITS = 24
 GAP_MM = 3.0
 NOTABLE_DB = 5.0
 NOTABLE_PROBABILITY = 0.3  # a cell that only drifts across the threshold has not changed
-TEXT_MM, KEY_MM, FRAME_MM = 29.0, 12.0, 52.0
+TEXT_MM, KEY_MM, FRAME_MM = 26.0, 12.0, 52.0
 CAVEAT = "Tests of an unchanged eye differ too. This shows differences, and is not an analysis of progression."
 
 
@@ -86,12 +86,12 @@ def _draw_visit(sheet: Sheet, box: Box, visit: Visit, baseline: Visit | None) ->
     else:
         threshold_plot.draw_greyscale(sheet, chart, result, watermark_of(session))
     top_mm = sheet.paragraph(
-        Box(box.left, chart.bottom + 0.6, box.width, line_mm(SMALL_PT)), _indices(result), SMALL_PT
+        Box(box.left, chart.bottom + 0.6, box.width, line_mm(SMALL_PT)), indices_line(result), SMALL_PT
     )
     flags = ", ".join(alert.heading.lower() for alert in warnings_of(session, result))
     sheet.paragraph(Box(box.left, top_mm, box.width, 3 * line_mm(SMALL_PT)), flags.capitalize(), SMALL_PT, bold=True)
 
-    below = chart._replace(top=chart.bottom + 18.5)
+    below = chart._replace(top=chart.bottom + 17.5)
     if baseline is None or not result.reliable or visit is baseline:
         sheet.rectangle(below, edgecolor="0.8")
         sheet.text(*below.middle, "baseline" if visit is baseline else "not compared", ha="center", color=SOFT)
@@ -102,16 +102,6 @@ def _draw_visit(sheet: Sheet, box: Box, visit: Visit, baseline: Visit | None) ->
         _draw_map_change(change, baseline.result, result)
     elif isinstance(result, ThresholdField) and isinstance(baseline.result, ThresholdField):
         _draw_threshold_change(change, baseline.result, result)
-
-
-def _indices(result: Result) -> str:
-    if not result.reliable:
-        return "No result"
-    if isinstance(result, FieldMap):
-        return f"Loss {result.flagged.sum():,} deg²; {np.floor(100 * result.answered_share):.0f}% tested"
-    if deviations := result.deviations:
-        return f"MD {signed(deviations.md_db, 1)} dB, PSD {deviations.psd_db:.1f} dB"
-    return "No age, so no MD"
 
 
 def map_change(before: FieldMap, after: FieldMap) -> tuple[np.ndarray, np.ndarray]:
@@ -139,8 +129,8 @@ def _draw_threshold_change(chart: Chart, before: ThresholdField, after: Threshol
         worse = change_db[index] <= -NOTABLE_DB
         if worse:
             chart.sheet.rectangle(chart.square(x_deg, y_deg, 5.7), facecolor="black", linewidth=0)
-        text = "×" if too_dim[0][index] and too_dim[1][index] else signed(change_db[index])
-        chart.text(x_deg, y_deg, text, chart.box.width / 8.2, color="white" if worse else "black")
+        text = "×" if too_dim[0][index] and too_dim[1][index] else f"{round(change_db[index])}"
+        chart.text(x_deg, y_deg, text, chart.box.width / 7.6, color="white" if worse else "black")
 
 
 def _draw_key(sheet: Sheet, box: Box, result: Result) -> None:

@@ -17,6 +17,7 @@ Rows = list[tuple[str, ...]]
 EYE_NAMES = {"OD": "Right eye (OD)", "OS": "Left eye (OS)", "OU": "Both eyes (OU)"}
 CORRECTED_NAMES = {"subject": "ID", "eye": "Eye", "age_years": "Age"}
 UNKNOWN = "–"
+SHORT_FACT_LENGTH = 20  # a longer one may not fit in the header
 
 
 def date_text(moment: str) -> str:
@@ -107,19 +108,21 @@ def pursuit_rows(features: dict[str, Any]) -> Rows:
     lines = [
         ("Lag, ms", "ccg_lag_s", "{:.0f}", 1000),
         ("Correlation", "ccg_amplitude", "{:.2f}", 1),
-        ("Its width, ms", "ccg_width_s", "{:.0f}", 1000),
+        ("Peak width, ms", "ccg_width_s", "{:.0f}", 1000),
         ("Error spread, °", "error_width_deg", "{:.1f}", 1),
     ]
     rows = [
         (label, *(_number(column.get(key), form, scale=scale) for column in columns.values()))
         for label, key, form, scale in lines
     ]
-    return [("", *columns), *rows] if columns else []
+    return [("Pursuit", *columns), *rows] if columns else []
 
 
-def remarks(session: Session, result: Result) -> list[str]:
-    """Cautions, overrides, corrections and notes, in that order."""
-    lines = [f"Caution: {text}" for text in result.reliability.cautions] if isinstance(result, FieldMap) else []
+def remarks(session: Session) -> list[str]:
+    """Overrides, faults, corrections and, last, the operator's notes."""
+    lines = []
+    if len(correction := str(session.info.labels.get("correction", ""))) > SHORT_FACT_LENGTH:
+        lines.append(f"Correction worn: {correction}")
     if reasons := quality_of(session).overrides:
         lines.append(f"Calibration overridden: {'; '.join(dict.fromkeys(reasons)) or 'no reason given'}")
     if faults := session.events_of("tracker_fault"):

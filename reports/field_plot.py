@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.collections import LineCollection
+from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.image import BboxImage
 from matplotlib.patches import Ellipse
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 
 from reconstruction.field_map import EXTENT_DEG, HALF_HEIGHT_DEG, HALF_WIDTH_DEG, FieldMap
 from reports.sentence import signed
-from reports.sheet import SMALL_PT, SOFT, Box, Sheet
+from reports.sheet import MM_PER_INCH, SMALL_PT, SOFT, Box, Sheet
 from stimuli.grid import SPACING_DEG, grid_for_eye
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ class Chart:
         return Box(x_mm, y_mm, side_deg * self.mm_per_deg, side_deg * self.mm_per_deg)
 
     def text(self, x_deg: float, y_deg: float, text: str, size_pt: float, **style: Any) -> None:
-        self.sheet.text(*self._to_mm.transform((x_deg, y_deg)), text, size_pt, ha="center", **style)
+        x_mm, y_mm = self._to_mm.transform((x_deg, y_deg))
+        self.sheet.text(x_mm, y_mm, text, size_pt, ha="center", **style)
 
     def lines(self, segments_deg: Any, colour: str, width_pt: float, **style: Any) -> None:
         lines = LineCollection(segments_deg, colors=colour, linewidths=width_pt, transform=self.deg, zorder=3, **style)
@@ -113,12 +114,17 @@ def draw_loss(sheet: Sheet, box: Box, field: FieldMap, mark: str) -> None:
     elif spot := field.blind_spot:
         centre, size = (spot.x_deg, spot.y_deg), (spot.width_deg, spot.height_deg)
         for colour, width_pt, dashes in (("white", 2.2, "-"), ("black", 0.9, "-" if spot.found else (0, (2, 2)))):
-            style = {"edgecolor": colour, "linewidth": width_pt, "linestyle": dashes, "facecolor": "none"}
+            style: dict[str, Any] = {
+                "edgecolor": colour,
+                "linewidth": width_pt,
+                "linestyle": dashes,
+                "facecolor": "none",
+            }
             sheet.figure.add_artist(Ellipse(centre, *size, transform=chart.deg, zorder=3.5, **style))
         if box.width >= LARGE_MM:
-            plate = {"facecolor": "white", "linewidth": 0, "pad": 0.6}
+            ink = "white" if field.flagged[spot.cells].sum() > spot.cells.sum() / 2 else "black"
             for line, y_deg in (("blind", 0.9), ("spot" if spot.found else "spot?", -0.9)):
-                chart.text(spot.x_deg, spot.y_deg + y_deg, line, min(SMALL_PT, 3.6 * chart.mm_per_deg), bbox=plate)
+                chart.text(spot.x_deg, spot.y_deg + y_deg, line, min(SMALL_PT, 3.8 * chart.mm_per_deg), color=ink)
 
 
 def draw_mask(chart: Chart, mask: "Mask | None") -> None:
@@ -143,12 +149,10 @@ def draw_summary_24_2(sheet: Sheet, box: Box, field: FieldMap) -> None:
 
 def draw_coverage(sheet: Sheet, box: Box, field: FieldMap) -> None:
     """Dots rather than greys, so that it cannot be taken for a map of loss."""
-    from matplotlib.collections import EllipseCollection
-
     chart, visited = Chart(sheet, box), field.coverage_s > 0
     diameter = np.clip(0.95 + 0.28 * np.log10(field.coverage_s[visited]), 0.25, 0.95)
     centres_deg = np.column_stack([field.x_deg[visited], field.y_deg[visited]])
-    inches = diameter * chart.mm_per_deg / 25.4
+    inches = diameter * chart.mm_per_deg / MM_PER_INCH
     dots = EllipseCollection(inches, inches, 0, units="inches", offsets=centres_deg, offset_transform=chart.deg)
     dots.set(facecolor=SOFT, linewidth=0, zorder=1)
     sheet.figure.add_artist(dots)

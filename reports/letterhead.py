@@ -7,8 +7,8 @@ from reports.sentence import Alert
 from reports.sheet import BODY_PT, SMALL_PT, SOFT, Box, Sheet, line_mm
 
 TITLE_PT = 14.0
-ID_SIZES_PT = (TITLE_PT, 11.0, BODY_PT, 5.0)
-MAX_ALERT_LINES = 3
+ID_SIZES_PT = (TITLE_PT, 11.0, BODY_PT)
+MAX_ALERT_LINES = 6
 
 
 def draw_title(sheet: Sheet, title: str, subject: str, corner: str, mark: str) -> float:
@@ -22,7 +22,7 @@ def draw_title(sheet: Sheet, title: str, subject: str, corner: str, mark: str) -
     room_mm, name = body.width - lettering.width_mm(corner, TITLE_PT, bold=True) - 4, f"ID: {subject}"
     fitting = (size for size in ID_SIZES_PT if len(lettering.wrapped(name, room_mm, size, True)) * line_mm(size) < 8)
     size_pt = next(fitting, ID_SIZES_PT[-1])
-    end_mm = sheet.paragraph(Box(body.left, body.top + 1.5, room_mm, 30), name, size_pt, bold=True)
+    end_mm = sheet.paragraph(Box(body.left, body.top + 1.5, room_mm, 40), name, size_pt, bold=True)
     end_mm = max(end_mm, body.top + 8) + 0.6
     sheet.rectangle(Box(body.left, end_mm, body.width, 0), linewidth=0.9)
     footer = f"gazefield {metadata.version('gazefield')}. Research software, not a certified medical device."

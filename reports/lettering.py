@@ -45,7 +45,8 @@ def width_mm(text: str, size_pt: float, bold: bool = False) -> float:
 
 def wrapped(text: str, limit_mm: float, size_pt: float, bold: bool = False, max_lines: int = 100) -> list[str]:
     """Break at spaces, or anywhere in a word that is too long. Text beyond the last line is replaced by an ellipsis."""
-    rest, lines = printable(text), []
+    rest = printable(text)
+    lines: list[str] = []
     while rest and len(lines) < max_lines:
         end, used_mm = 0, 0.0
         while end < len(rest) and (used_mm := used_mm + width_mm(rest[end], size_pt, bold)) <= limit_mm:

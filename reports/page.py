@@ -13,10 +13,11 @@ from reports.sheet import BODY_PT, SMALL_PT, SOFT, Box, Sheet, line_mm, save_fig
 from sessions.session import Session
 
 FACT_ROWS = 4
-FACT_LABEL_MM = 19.0
+FACT_LABEL_MM = 19.5
 SENTENCE_PT = 10.5
 TABLES_MM = 43.0
-REMARKS_MM = 22.0  # the least that the maps leave to them
+MAX_REMARKS_MM = 40.0  # the maps shrink to leave them this much
+MIN_MAPS_MM = 105.0
 
 
 def write_report(session: Session, result: Result, path: str | Path) -> None:
@@ -34,8 +35,10 @@ def report_figure(session: Session, result: Result) -> Figure:
     top_mm = draw_alerts(sheet, top_mm + 1.5, warnings_of(session, result))
     top_mm = sheet.paragraph(Box(body.left, top_mm + 1, body.width, 16), plain_sentence(result), SENTENCE_PT, bold=True)
 
-    remarks = facts.remarks(session, result)
-    room_mm = body.bottom - top_mm - TABLES_MM - (REMARKS_MM if remarks else 4)
+    remarks = facts.remarks(session)
+    lines = sum(len(lettering.wrapped(remark, body.width, BODY_PT, max_lines=10)) for remark in remarks[:10])
+    remarks_mm = min(MAX_REMARKS_MM, 10 + lines * line_mm(BODY_PT))
+    room_mm = max(MIN_MAPS_MM, body.bottom - top_mm - TABLES_MM - remarks_mm)
     top_mm = kind.draw_maps(sheet, Box(body.left, top_mm + 1, body.width, room_mm), session, result)
     top_mm = kind.draw_tables(sheet, Box(body.left, top_mm + 1, body.width, TABLES_MM), session, result)
     if remarks:
@@ -61,7 +64,7 @@ def _draw_remarks(sheet: Sheet, box: Box, remarks: list[str]) -> None:
     """If they do not fit, each gets an equal share of the lines, and the page says that it has cut them."""
     top_mm = sheet.heading(box, "Notes")
     for size_pt in (BODY_PT, SMALL_PT):
-        room = int((box.bottom - top_mm) / line_mm(size_pt))
+        room = max(2, int((box.bottom - top_mm) / line_mm(size_pt)))
         needed = [len(lettering.wrapped(remark, box.width, size_pt)) for remark in remarks[: room + 1]]
         if sum(needed) <= room:
             break

@@ -39,6 +39,8 @@ def warnings_of(session: Session, result: Result | None = None) -> list[Alert]:
         alerts.append(Alert("INCOMPLETE", "The exam ended early. Only what was recorded until then is used."))
     if quality_of(session).overrides:
         alerts.append(Alert("CALIBRATION OVERRIDDEN", "A check of the calibration failed, and the operator went on."))
+    if isinstance(result, FieldMap) and result.reliability.cautions:
+        alerts.append(Alert("CAUTION", " ".join(result.reliability.cautions)))
     return alerts
 
 
@@ -54,6 +56,16 @@ def plain_sentence(result: Result) -> str:
     return _of_map(result) if isinstance(result, FieldMap) else _of_thresholds(result)
 
 
+def indices_line(result: Result) -> str:
+    if not result.reliable:
+        return "No result"
+    if isinstance(result, FieldMap):
+        return f"Loss {result.flagged.sum():,} deg²; {np.floor(100 * result.answered_share):.0f}% covered"
+    if deviations := result.deviations:
+        return f"MD {signed(deviations.md_db, 1)} dB, PSD {deviations.psd_db:.1f} dB"
+    return "No age, so no MD"
+
+
 def signed(value: float, digits: int = 0) -> str:
     """With a true minus sign, and none on zero."""
     return f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
@@ -65,14 +77,12 @@ def _of_map(field: FieldMap) -> str:
     if flagged.any():
         where = _place(X_DEG[flagged], Y_DEG[flagged], field.eye)
         area = "1 square degree" if flagged.sum() == 1 else f"{flagged.sum():,} square degrees"
-        return f"Loss of vision is likely over {area}, {where}; the exam tested {tested}."
+        return f"Loss of vision is likely over {area}, {where}; the map covers {tested}."
     if field.answered_share < ENOUGH_ANSWERED:
-        return f"Only {tested} was tested, which is too little to call the field normal; no loss was found there."
+        return f"The map covers only {tested}, which is too little to call the field normal."
     if (doubtful := field.p_loss >= DOUBTFUL_FROM).sum() >= DOUBTFUL_AREA_DEG2:
-        return (
-            f"No likely loss was found, but {doubtful.sum():,} square degrees are in doubt; the exam tested {tested}."
-        )
-    return f"No loss of vision was found in the part that was tested, {tested}."
+        return f"No likely loss was found, but {doubtful.sum():,} square degrees are in doubt; the map covers {tested}."
+    return f"No loss of vision was found on this map, which covers {tested}."
 
 
 def _of_thresholds(field: ThresholdField) -> str:
@@ -83,7 +93,7 @@ def _of_thresholds(field: ThresholdField) -> str:
     deep = (deviations.total_p <= DEEP_LEVEL) | (field.below_range & ~field.blind_spot)
     points = f"{deep.sum()} of 52 points {'is' if deep.sum() == 1 else 'are'} clearly below normal"
     if deep.any():
-        points += f", {_place(*field.positions_deg[deep].T, field.eye)}"
+        points += f", {_place(field.positions_deg[deep, 0], field.positions_deg[deep, 1], field.eye)}"
     if deviations.md_p < 1 or deviations.psd_p < 1:
         how = "reduced" if deviations.md_p < 1 else "more uneven than is normal"
         return f"Sensitivity is {how} for this age" + (f": {points}." if deep.any() else ", with no deep loss.")
@@ -109,4 +119,4 @@ def _place(x_deg: np.ndarray, y_deg: np.ndarray, eye: str) -> str:
             break
     else:
         place = "in several parts of the field"
-    return place + (f" and within {CENTRE_DEG:g}° of its centre" if central.any() and "centre" not in place else "")
+    return place + (f", reaching into the central {CENTRE_DEG:g}°" if central.any() and "centre" not in place else "")

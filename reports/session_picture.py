@@ -1,6 +1,7 @@
 """A picture of a recording: one trial closely, and the whole session in outline."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,13 +10,13 @@ from matplotlib.figure import Figure
 from reports import facts
 from reports.letterhead import draw_alerts, draw_title
 from reports.sentence import warnings_of, watermark_of
-from reports.sheet import A4_MM, Box, Sheet, save_figure, styled
+from reports.sheet import A4_MM, SMALL_PT, Box, Sheet, save_figure, styled
 from sessions.session import Session
 from userfiles.errors import UserError
 
-LABEL_MM = 15.0
-TARGET_STYLE = {"color": "0.68", "linewidth": 2.2, "solid_capstyle": "butt"}
-GAZE_STYLE = {"color": "black", "linewidth": 0.6}
+LABEL_MM = 25.0
+TARGET_STYLE: dict[str, Any] = {"color": "0.68", "linewidth": 2.2, "solid_capstyle": "butt"}
+GAZE_STYLE: dict[str, Any] = {"color": "black", "linewidth": 0.6}
 MAX_BINS = 600
 JUMP_DEG = 1.0  # the target's line is broken where it moves further in a frame
 
@@ -86,8 +87,8 @@ def _draw_outline(sheet: Sheet, box: Box, session: Session, trial: int) -> None:
     top_mm = sheet.heading(box, f"All trials, end to end (trial {trial} shaded)")
     distance_deg = np.where(frames.contrast <= 0, np.nan, np.hypot(*(frames.target_deg - frames.gaze_deg).T))
     series = {
-        "Error, °": distance_deg,
-        "Lost, %": 100.0 * np.isnan(frames.gaze_deg[:, 0]),
+        "Off target, °": distance_deg,
+        "Gaze lost, %": 100.0 * np.isnan(frames.gaze_deg[:, 0]),
         "Late, %": 100.0 * frames.late,
     }
     stack = _stack(sheet, box._replace(top=top_mm, height=box.bottom - top_mm), dict.fromkeys(series, 1.0))
@@ -119,12 +120,12 @@ def _draw_timing(sheet: Sheet, box: Box, session: Session) -> None:
                 rows.append((name, "{:.2f} / {:.2f} ms".format(*1000 * np.nanpercentile(span_s, [50, 99]))))
     end_mm = sheet.table(box._replace(top=top_mm), rows)
     text = "The tracker's and the panel's own delays are not in these times."
-    sheet.paragraph(Box(box.left, end_mm + 1, box.width, 8), text, 6.8)
+    sheet.paragraph(Box(box.left, end_mm + 1, box.width, 8), text, SMALL_PT)
 
 
 def _stack(sheet: Sheet, box: Box, heights: dict[str, float]) -> list[Axes]:
     """Plots above one another, with their labels and relative heights, on one time axis."""
-    unit_mm, top_mm = (box.height - 8) / sum(heights.values()), box.top
+    unit_mm, top_mm = (box.height - 9) / sum(heights.values()), box.top
     stack: list[Axes] = []
     for label, height in heights.items():
         axes = sheet.axes(Box(box.left + LABEL_MM, top_mm + 1, box.width - LABEL_MM, height * unit_mm - 2))
@@ -133,8 +134,7 @@ def _stack(sheet: Sheet, box: Box, heights: dict[str, float]) -> list[Axes]:
             stack[-1].tick_params(labelbottom=False)
         axes.set_facecolor("none")
         axes.locator_params("y", nbins=4 if height > 2 else 2)
-        axes.set_ylabel(label)
-        axes.yaxis.set_label_coords(-10 / (box.width - LABEL_MM), 0.5)
+        sheet.text(box.left, top_mm + height * unit_mm / 2, label, SMALL_PT)
         stack.append(axes)
         top_mm += height * unit_mm
     return stack

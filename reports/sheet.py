@@ -24,9 +24,10 @@ DPI = 150
 BODY_PT, SMALL_PT, HEADING_PT = 8.0, 6.8, 9.5
 SOFT, RULE = "0.3", "0.65"
 SUFFIXES = (".pdf", ".png")
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": SMALL_PT,
     "text.parse_math": False,  # $x$ in an ID is text
+    "text.hinting": "no_hinting",  # letters are as wide in a PNG as in a PDF
     "pdf.fonttype": 42,  # text can be searched and copied
     "hatch.linewidth": 0.4,
     "axes.linewidth": 0.5,
@@ -34,7 +35,8 @@ STYLE = {
     "axes.spines.right": False,
 }
 
-Arguments, Value = ParamSpec("Arguments"), TypeVar("Value")
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
 
 
 class Box(NamedTuple):
@@ -128,12 +130,10 @@ class Sheet:
         self.text(*box.middle, text, size_pt, bold=True, ha="center", bbox=frame, zorder=6)
 
     def watermark(self, text: str) -> None:
-        """It lies under the plots, since grey on a map would read as loss."""
-        diagonal_mm = float(np.hypot(self.body.width, self.body.height))
-        size_pt = 0.85 * diagonal_mm / lettering.width_mm(text, 1, bold=True)
-        angle_deg = np.degrees(np.arctan2(self.body.height, self.body.width))
-        place = {"rotation": angle_deg, "rotation_mode": "anchor", "ha": "center", "va": "center"}
-        self.text(*self.body.middle, text, size_pt, bold=True, color="0.88", zorder=-1, **place)
+        """It lies under the plots, and mostly below them, since grey on a map would read as loss."""
+        size_pt = 0.95 * min(self.body[2:]) / lettering.width_mm(text, 1, bold=True)
+        place = {"rotation": 14, "rotation_mode": "anchor", "ha": "center", "va": "center"}
+        self.text(self.width_mm / 2, self.height_mm - 56, text, size_pt, bold=True, color="0.89", zorder=-1, **place)
 
     def axes(self, box: Box) -> Axes:
         width, height = self.width_mm, self.height_mm

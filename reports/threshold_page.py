@@ -10,21 +10,32 @@ from reports.sheet import BODY_PT, SMALL_PT, SOFT, Box, Sheet
 from sessions.session import Session
 from strategies.threshold.result import NORMS_NOTE, ThresholdField
 
-TITLE_MM, KEY_MM, GAP_MM = 6.0, 11.5, 9.0
-DEVIATIONS_MM = 51.0
+TITLE_MM, KEY_MM, GAP_MM = 6.0, 12.5, 9.0
+DEVIATIONS_MM = 53.0
 
 
 def draw_maps(sheet: Sheet, box: Box, session: Session, field: ThresholdField) -> float:
-    """Values and greyscale, with the true mask if there was one, above the deviations. Returns where they end."""
+    """Returns where they end."""
+    top_mm = draw_sensitivity(sheet, box._replace(height=box.height - DEVIATIONS_MM), session, field)
+    return _draw_deviations(sheet, Box(box.left, top_mm, box.width, DEVIATIONS_MM), field)
+
+
+def draw_sensitivity(sheet: Sheet, box: Box, session: Session, field: ThresholdField) -> float:
+    """Values and greyscale, with the true mask if there was one."""
     count, mark = 3 if session.mask else 2, watermark_of(session)
     gap_mm = 3.0 if session.mask else GAP_MM
     step_mm = (box.width + gap_mm) / count
-    width_mm = min(step_mm - gap_mm, (box.height - TITLE_MM - KEY_MM - DEVIATIONS_MM) / ASPECT)
+    width_mm = min(step_mm - gap_mm, (box.height - TITLE_MM - KEY_MM) / ASPECT)
     values, grey, truth = (chart_box(box.left + n * step_mm, box.top + TITLE_MM, width_mm) for n in range(3))
     sheet.caption(values, "Sensitivity, dB" if field.reliable else "Raw values, dB: do not interpret")
     plot.draw_values(sheet, values, field)
-    key = f"<{field.floor_db:.0f}: below the screen's range. (n): inferred, not measured."
-    key += " Hatched: not tested." * ("untested" in field.status) + " Dashed: the blind spot." * (field.eye != "OU")
+    keys = {
+        f"<{field.floor_db:.0f}: below the screen's range.": field.below_range.any(),
+        "In brackets: inferred, not measured.": "inferred" in field.status,
+        "Dashed: the blind spot.": field.eye != "OU",
+        "Hatched: not tested.": True,
+    }
+    key = " ".join(text for text, applies in keys.items() if applies)
     sheet.paragraph(Box(values.left, values.bottom + 1.5, step_mm - gap_mm, 10), key, SMALL_PT, color=SOFT)
     sheet.caption(grey, "Greyscale, as the patient sees")
     plot.draw_greyscale(sheet, grey, field, mark)
@@ -34,7 +45,7 @@ def draw_maps(sheet: Sheet, box: Box, session: Session, field: ThresholdField) -
         chart = Chart(sheet, truth)
         draw_mask(chart, session.mask)
         chart.frame(field.eye, mark)
-    return _draw_deviations(sheet, Box(box.left, values.bottom + KEY_MM, box.width, DEVIATIONS_MM), field)
+    return values.bottom + KEY_MM
 
 
 def draw_tables(sheet: Sheet, box: Box, session: Session, field: ThresholdField) -> float:
@@ -63,13 +74,13 @@ def draw_tables(sheet: Sheet, box: Box, session: Session, field: ThresholdField)
 
 
 def _draw_deviations(sheet: Sheet, box: Box, field: ThresholdField) -> float:
-    half_mm = (box.width - GAP_MM / 2) / 2
+    half_mm = (box.width - GAP_MM) / 2
     deviations = field.deviations if field.reliable else None
     for number, kind in enumerate(("total", "pattern")):
-        left_mm = box.left + number * (half_mm + GAP_MM / 2)
+        left_mm = box.left + number * (half_mm + GAP_MM)
         top_mm = sheet.heading(Box(left_mm, box.top, half_mm, 0), f"{kind.capitalize()} deviation") + 1
-        numbers = chart_box(left_mm, top_mm, 0.56 * half_mm)
-        symbols = chart_box(numbers.right + 1, top_mm + 0.06 * half_mm * ASPECT, 0.44 * half_mm - 1)
+        numbers = chart_box(left_mm, top_mm, 0.58 * half_mm)
+        symbols = chart_box(numbers.right, top_mm + 0.08 * half_mm * ASPECT, 0.42 * half_mm)
         if deviations and np.isfinite(getattr(deviations, f"{kind}_db")).any():
             plot.draw_deviations(sheet, numbers, field, getattr(deviations, f"{kind}_db"))
             plot.draw_probabilities(sheet, symbols, field, getattr(deviations, f"{kind}_p"))
@@ -78,7 +89,7 @@ def _draw_deviations(sheet: Sheet, box: Box, field: ThresholdField) -> float:
         why = "the whole field is too depressed" if deviations else why
         sheet.stamp(numbers._replace(width=half_mm), f"Not shown: {why}", BODY_PT)
     if deviations:
-        y_mm = box.bottom - 2.5
+        y_mm = box.bottom - 3.5
         plot.draw_probability_key(sheet, box.right - 78, y_mm)
         note = "In dB from the age norm." + " Underlined: at least this much loss." * bool(
             field.below_range[~field.blind_spot].any()

@@ -6,7 +6,6 @@ import numpy as np
 
 from reconstruction.field_map import HALF_HEIGHT_DEG, HALF_WIDTH_DEG
 from reports.field_plot import UNTESTED, Chart, draw_scale
-from reports.sentence import signed
 from reports.sheet import BODY_PT, SMALL_PT, SOFT, Box, Sheet
 from stimuli.grid import GRID_24_2_DEG, SPACING_DEG, interpolate_field, temporal_side
 from strategies.threshold.result import ThresholdField
@@ -16,8 +15,8 @@ PIXELS_PER_DEG = 4
 SCALE_STEP_DB = 5
 # Each probability level's symbol: the denser, the rarer among healthy eyes.
 SYMBOLS: dict[float, dict[str, Any]] = {
-    0.05: {"facecolor": "white"},
-    0.02: {"facecolor": "0.75"},
+    0.05: {"facecolor": "0.92"},
+    0.02: {"facecolor": "0.68"},
     0.01: {"facecolor": "0.42"},
     0.005: {"facecolor": "black"},
 }
@@ -45,27 +44,15 @@ def draw_values(sheet: Sheet, box: Box, field: ThresholdField) -> None:
 
 
 def draw_greyscale(sheet: Sheet, box: Box, field: ThresholdField, mark: str) -> None:
-    chart = Chart(sheet, box)
     x_deg, y_deg = (
         (np.arange(2 * half * PIXELS_PER_DEG) + 0.5) / PIXELS_PER_DEG - half
         for half in (HALF_WIDTH_DEG, HALF_HEIGHT_DEG)
     )
-    x_deg = x_deg * temporal_side(field.eye)  # the field's values are laid out as a right eye's
-    darkness = np.zeros((len(y_deg), len(x_deg)))
-    shown_db = field.sensitivity_db if field.reliable else np.full(len(GRID_24_2_DEG), np.nan)
-    if np.isfinite(shown_db[~field.blind_spot]).any():
-        surface_db = interpolate_field(shown_db, x_deg, y_deg)
-    for index, (point_x, point_y) in enumerate(GRID_24_2_DEG):
-        square = np.ix_(np.abs(y_deg - point_y) < SPACING_DEG / 2, np.abs(x_deg - point_x) < SPACING_DEG / 2)
-        if np.isnan(shown_db[index]) or np.isnan(shown_db[~field.blind_spot]).all():
-            darkness[square] = np.nan
-            continue
-        values_db = surface_db[square]
-        if field.blind_spot[index]:  # the surface passes over these two points
-            nearness = np.clip(1.6 - np.hypot(x_deg[square[1]] - point_x, y_deg[square[0]] - point_y) / 1.9, 0, 1)
-            values_db = values_db + nearness * (shown_db[index] - values_db)
-        darkness[square] = _darkness(values_db, field.floor_db)
-    chart.shade(darkness)
+    surface_db = np.full((len(y_deg), len(x_deg)), np.nan)
+    if field.reliable:
+        surface_db = _surface_db(field, x_deg * temporal_side(field.eye), y_deg)
+    chart = Chart(sheet, box)
+    chart.shade(_darkness(surface_db, field.floor_db))
     chart.frame(field.eye, mark)
     if not field.reliable:
         sheet.stamp(box, "UNRELIABLE: NOT SHOWN", min(11, box.width / 7.5))
@@ -87,7 +74,7 @@ def draw_deviations(sheet: Sheet, box: Box, field: ThresholdField, values_db: np
     chart = _grid_chart(sheet, box)
     for (x_deg, y_deg), value_db, below in zip(field.positions_deg, values_db, field.below_range, strict=True):
         if np.isfinite(value_db):
-            chart.text(x_deg, y_deg, signed(value_db), min(BODY_PT, box.width / 7.8))
+            chart.text(x_deg, y_deg, f"{round(value_db)}", min(BODY_PT, box.width / 7.2))
             if below:
                 chart.lines([((x_deg - 2.2, y_deg - 1.9), (x_deg + 2.2, y_deg - 1.9))], "black", 0.5)
 
@@ -109,6 +96,21 @@ def draw_probability_key(sheet: Sheet, left_mm: float, y_mm: float) -> None:
 
 def level_text(level: float) -> str:
     return f"P < {100 * level:g}%" if level < 1 else ""
+
+
+def _surface_db(field: ThresholdField, x_deg: np.ndarray, y_deg: np.ndarray) -> np.ndarray:
+    """The field on a raster in the right eye's layout. It is NaN outside the squares of the points with a value."""
+    known = np.isfinite(field.sensitivity_db)
+    across, up = (
+        np.abs(positions_deg - GRID_24_2_DEG[:, [axis]]) / SPACING_DEG
+        for axis, positions_deg in enumerate((x_deg, y_deg))
+    )
+    surface_db = interpolate_field(field.sensitivity_db, x_deg, y_deg)
+    # That surface passes over the blind spot, which a reader looks for as a sign of steady gaze.
+    spot = known & field.blind_spot
+    weights_x, weights_y = (np.cos(np.pi / 2 * np.minimum(distance[spot], 1)) ** 2 for distance in (across, up))
+    surface_db = surface_db * (1 - weights_y.T @ weights_x) + (weights_y.T * field.sensitivity_db[spot]) @ weights_x
+    return np.where((up[known] < 0.5).T @ (across[known] < 0.5), surface_db, np.nan)
 
 
 def _darkness(sensitivity_db: np.ndarray, floor_db: float) -> np.ndarray:

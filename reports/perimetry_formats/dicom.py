@@ -13,8 +13,9 @@ from pydicom.dataset import FileMetaDataset
 
 from reports.sentence import warnings_of
 from sessions.export.files import Entry
-from stimuli.grid import SPACING_DEG, ZERO_DB_CONTRAST
+from stimuli.grid import SPACING_DEG
 from stimuli.threshold_protocol import FLASH_DIAMETER_DEG, FLASH_S
+from strategies.threshold.live.answers import ZERO_DB_CD_M2
 from strategies.threshold.result import NORMS_NOTE, CatchTrials, Deviations, ThresholdField
 from userfiles.errors import UserError
 
@@ -81,6 +82,8 @@ def _identity(entry: Entry, field: ThresholdField) -> dict[str, Any]:
 
 def _parameters(entry: Entry, field: ThresholdField) -> dict[str, Any]:
     background_cd_m2 = entry.session.events_of("exam_start")[0].detail["background_cd_m2"]
+    screen_cd_m2 = entry.session.info.rig["luminance"]["cd_m2"][-1]
+    brightest_cd_m2 = min(screen_cd_m2 - background_cd_m2, ZERO_DB_CD_M2 * 10 ** (-field.floor_db / 10))
     width_deg, height_deg = np.ptp(field.positions_deg, axis=0) + SPACING_DEG
     white, diagnostic = _code("371251000", "SCT", "White"), _code("261004008", "SCT", "Diagnostic")
     purpose = {"ValueType": "CODE", "ConceptNameCodeSequence": [_code("363703001", "SCT", "Has intent")]}
@@ -93,7 +96,7 @@ def _parameters(entry: Entry, field: ThresholdField) -> dict[str, Any]:
         "VisualFieldHorizontalExtent": float(width_deg),
         "VisualFieldVerticalExtent": float(height_deg),
         "VisualFieldShape": "ELLIPSE",
-        "MaximumStimulusLuminance": background_cd_m2 * ZERO_DB_CONTRAST * 10 ** (-field.floor_db / 10),
+        "MaximumStimulusLuminance": brightest_cd_m2,
         "BackgroundLuminance": background_cd_m2,
         "StimulusColorCodeSequence": [white],
         "BackgroundIlluminationColorCodeSequence": [white],
@@ -118,7 +121,7 @@ def _reliability(entry: Entry, field: ThresholdField) -> dict[str, Any]:
     )
     comments = [
         *(f"{warning.heading}: {warning.text}" for warning in warnings_of(entry.session, field)),
-        f"0 dB is a Weber contrast of {ZERO_DB_CONTRAST:g}; this screen's brightest flash is {field.floor_db:.1f} dB.",
+        f"0 dB is {ZERO_DB_CD_M2:.0f} cd/m²; this screen's brightest flash is {field.floor_db:.0f} dB.",
         f"{field.status.count('inferred')} points are inferred from the others.",
         *entry.session.notes,
     ]
@@ -223,7 +226,8 @@ def _norms(deviations: Deviations) -> dict[str, Any]:
 
 def _item(**values: Any) -> Dataset:
     item = Dataset()
-    item.update(values)
+    for keyword, value in values.items():
+        setattr(item, keyword, value)
     return item
 
 

@@ -106,7 +106,7 @@ def _write_samples(session: Session, stem: Path) -> None:
         for first in range(0, rows[-1] + 1, PAD_ROWS):
             wanted = np.arange(first, min(first + PAD_ROWS, rows[-1] + 1))
             before = np.searchsorted(rows, wanted, "right") - 1
-            chunk, skipped = samples[before], wanted - rows[before]
+            chunk, skipped = samples[before].view(np.recarray), wanted - rows[before]
             chunk.gaze_deg[skipped > 0] = chunk.pupil[skipped > 0] = np.nan
             time_s = chunk.time_s + skipped / info.sample_rate_hz
             columns = [(time_s, TIME), *((values, ANGLE) for values in chunk.gaze_deg.T), (chunk.pupil, SHARE)]
