@@ -11,9 +11,9 @@ from sessions.hdf5 import read_session
 from sessions.journal import journal_path
 from userfiles.errors import UserError
 
-PROTOCOL = "quick"
-TRIALS = 2
-SCOTOMA = "hemifield"
+PROTOCOL = "adaptive"
+TRIALS = 1  # 30 s, which is enough for so plain a shape
+SCOTOMA = "quadrant-upper-left"
 SEED = 1
 
 

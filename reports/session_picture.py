@@ -109,7 +109,8 @@ def _draw_timing(sheet: Sheet, box: Box, session: Session) -> None:
     top_mm = sheet.heading(box, "Quality")
     frames, rows = session.frames, facts.recording_rows(session)
     rows.append(("Screen, tracker", f"{session.info.frame_rate_hz:.0f} Hz, {session.info.sample_rate_hz:.0f} Hz"))
-    if session.info.tracker != "import":
+    on_screen = bool(session.events_of("display"))
+    if on_screen:
         spans_s = {
             "Reading gaze to the flip": frames.flip_s - frames.latch_s,
             "Gaze sample to the flip": frames.flip_s - frames.sample_s,
@@ -120,6 +121,8 @@ def _draw_timing(sheet: Sheet, box: Box, session: Session) -> None:
                 rows.append((name, "{:.2f} / {:.2f} ms".format(*1000 * np.nanpercentile(span_s, [50, 99]))))
     end_mm = sheet.table(box._replace(top=top_mm), rows)
     text = "The tracker's and the panel's own delays are not in these times."
+    if not on_screen:
+        text = "This session was imported, or simulated with no window, so its frames were not timed."
     sheet.paragraph(Box(box.left, end_mm + 1, box.width, 8), text, SMALL_PT)
 
 

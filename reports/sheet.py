@@ -28,7 +28,6 @@ STYLE: dict[Any, Any] = {
     "font.size": SMALL_PT,
     "text.parse_math": False,  # $x$ in an ID is text
     "text.hinting": "no_hinting",  # letters are as wide in a PNG as in a PDF
-    "pdf.fonttype": 42,  # text can be searched and copied
     "hatch.linewidth": 0.4,
     "axes.linewidth": 0.5,
     "axes.spines.top": False,
