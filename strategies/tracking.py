@@ -47,7 +47,8 @@ class TrackingTask(Task):
         if not self._waiting:
             return None
         index = self._waiting[0]
-        return self._trial(index, *self._conditions[index], self._protocol.trial_s)
+        mode, contrast = self._conditions[index]
+        return self._trial(index, mode, contrast, self._protocol.trial_s)
 
     def end_trial(self, finished: bool) -> None:
         self._last_finished = self._waiting.pop(0) if finished else None

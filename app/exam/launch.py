@@ -55,7 +55,8 @@ def _launch(plan: Plan, operator: Operator, windowed: bool) -> Outcome:
             tracker = None
             if not (windowed and request.tracker == "mouse"):  # before the window, so that its errors come first
                 tracker = open_tracker(request, plan.rig, observer, clock, recorder.log)
-                devices.callback(lambda: messages.extend(tracker.close(request.out if recorder.begun else None)))
+                close = tracker.close
+                devices.callback(lambda: messages.extend(close(request.out if recorder.begun else None)))
             screen: Screen = NoScreen()
             vsync = False
             if windowed:
