@@ -1,6 +1,6 @@
 import sys
 from contextlib import closing
-from math import nan
+from math import floor, nan
 from types import SimpleNamespace
 
 import numpy as np
@@ -74,3 +74,19 @@ def test_a_linear_ramp_reads_as_linear_in_each_form_that_psychopy_gives(monkeypa
     backend = SimpleNamespace(getGammaRamp=lambda: np.tile(channel, (3, 1)))
     monkeypatch.setattr(sys, "platform", platform)
     assert same_ramp(read_gamma_ramp(SimpleNamespace(window=SimpleNamespace(backend=backend))), LINEAR_RAMP)
+
+
+@pytest.mark.parametrize(("fixed", "late_flip_frames"), [(True, 2.0), (False, 1.2)])
+def test_a_variable_refresh_is_told_from_a_fixed_one(display, monkeypatch, fixed, late_flip_frames):
+    clock, flips_s = VirtualClock(), [0.0]
+
+    def flip():
+        next_refresh_s = (floor(clock.now() * 240 + 1e-6) + 1) / 240
+        clock.sleep_until(next_refresh_s if fixed else flips_s[-1] + 1 / 240)
+        flips_s.append(clock.now())
+
+    virtual_time = SimpleNamespace(perf_counter=clock.now, sleep=lambda idle_s: clock.sleep_until(clock.now() + idle_s))
+    monkeypatch.setattr("stimuli.display.time", virtual_time)
+    monkeypatch.setattr(display, "flip", flip)
+    assert display.measure_refresh() == (pytest.approx(240), True)
+    assert display.late_flip_frames(240) == pytest.approx(late_flip_frames)
