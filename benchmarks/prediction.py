@@ -71,7 +71,9 @@ def blink_drag_deg(trace: Trace) -> np.ndarray:
     for start, end in np.flatnonzero(np.diff(np.isnan(gaze_y), prepend=False, append=False)).reshape(-1, 2):
         if start > before and end + after < len(gaze_y) and end - start > 0.03 * trace.rate_hz:
             level = np.minimum(gaze_y[start - before], gaze_y[end + after])
-            drags.append([level - np.nanmin(y[start - before : end + after], initial=level) for y in (gaze_y, mask_y)])
+            drags.append(
+                [level - np.fmin.reduce(y[start - before : end + after], initial=level) for y in (gaze_y, mask_y)]
+            )
     drags_deg = np.reshape(drags, (-1, 2))
     return drags_deg[np.isfinite(drags_deg[:, 0])]
 

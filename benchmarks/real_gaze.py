@@ -50,7 +50,7 @@ def held_out_traces() -> list[Trace]:
 
 
 def near_loss(trace: Trace) -> np.ndarray:
-    """Samples around a blink, a half blink, a pause or gaze far off the screen, where nobody knows the eye's true position."""
+    """Samples around a blink, a half blink, a pause or gaze far off the screen, where the truth is unknown."""
     lost = ~(np.abs(trace.gaze_deg) < 35).all(axis=1)
     lost |= np.diff(trace.samples[:, 0], prepend=-np.inf) > 2.5 / trace.rate_hz
     pupil = np.nan_to_num(trace.samples[:, 3])

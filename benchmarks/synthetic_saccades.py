@@ -51,7 +51,11 @@ def as_tracked(rng: np.random.Generator, gaze: np.ndarray, rate_hz: int, noise_d
     if rng.random() < 0.3:
         for start in rng.integers(len(gaze), size=len(gaze) // 500):
             noise[start : start + rng.choice([1, 1, 2, 3, 6, 200])] += rng.normal(size=2) * rng.lognormal(-1.7, 0.7)
-    return heuristic_filter(gaze + noise, rng.choice(3, p=[0.4, 0.15, 0.45]))
+    level = rng.choice(3, p=[0.4, 0.1, 0.5])
+    gaze = heuristic_filter(gaze + noise, level)
+    if level and rng.random() < 0.8:  # real filtered recordings are smoother than medians alone would leave them
+        gaze = ndimage.gaussian_filter1d(gaze, rng.uniform(0.5, 1.3), axis=0)
+    return gaze
 
 
 def heuristic_filter(gaze: np.ndarray, level: int) -> np.ndarray:

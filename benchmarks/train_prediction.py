@@ -32,12 +32,15 @@ def variations(rng: np.random.Generator, people: int) -> Iterator[tuple[np.ndarr
     for person in range(people):
         rate_hz = int(rng.choice(RATES_HZ, p=RATE_SHARES))
         noise_deg = float(np.exp(rng.uniform(np.log(0.003), np.log(0.15))))
-        yield synthetic_saccades.as_tracked(rng, synthetic_saccades.eye_movements(rng, 4), rate_hz, noise_deg), rate_hz
+        yield synthetic_saccades.as_tracked(rng, synthetic_saccades.eye_movements(rng, 6), rate_hz, noise_deg), rate_hz
         gaze, own_rate_hz = stretches[person % len(stretches)]
         times_s = np.arange(len(gaze)) / own_rate_hz * rng.lognormal(0, 0.12)
         fine = interpolate.CubicSpline(times_s, gaze)(np.arange(0, times_s[-1], 1 / synthetic_saccades.RATE_HZ))
         fine *= rng.lognormal(-0.1, 0.3) * rng.choice([-1, 1], 2)
-        yield synthetic_saccades.as_tracked(rng, fine, rate_hz, noise_deg * rng.random()), rate_hz
+        if rate_hz <= own_rate_hz and rng.random() < 0.6:
+            yield fine[:: synthetic_saccades.RATE_HZ // rate_hz], rate_hz
+        else:
+            yield synthetic_saccades.as_tracked(rng, fine, rate_hz, noise_deg * rng.random()), rate_hz
 
 
 @njit
@@ -82,7 +85,7 @@ def loss(layers, rows):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--people", type=int, default=6000)
+    parser.add_argument("--people", type=int, default=5000)
     parser.add_argument("--steps", type=int, default=120_000)
     parser.add_argument("--out", type=Path, default=WEIGHTS_PATH)
     options = parser.parse_args()

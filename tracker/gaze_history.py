@@ -19,22 +19,26 @@ RING = 256  # 128 ms at 2000 Hz; a power of two
     JITTER_DEG,  # running median of the second difference
     PUPIL_NOISE,  # running median of the pupil's relative change in LID_S
     MOVING_UNTIL_S,  # the eye counts as moving up to this time
+    USUAL_SPEED,  # running mean, over this person's saccades, of log(speed / 100°/s)
+    USUAL_BRISKNESS,  # and of how sharply that speed changes
     BLINKING,
     OPEN_PUPIL,  # the pupil's size before the blink
     OPENING_S,  # when the pupil was last missing, or the lid began to fall
     USUAL_LEAD_S,
     STATE_SIZE,
-) = range(12)
+) = range(14)
 
 MOTION_S = 0.004
 MOTION_FLOOR_DEG = 0.04
 MOTION_IN_NOISE = 2.5
+SACCADE_DEG_S = 30.0
 CLEAR_MOTION = 1.7  # times the threshold
 AFTER_CLEAR_MOTION_S = 0.025  # the pupil wobbles for this long after a saccade
 MAX_SPEED_DEG_S = 1500  # no eye is as fast: the signal has jumped
 BRIDGED_GAP_S = 0.004
 MEDIAN_RATE_PER_S = 12.0
 OUTLIER = 4.0
+HABIT_MEMORY_S = 0.25  # of time spent in saccades
 
 # A falling lid covers the top of the pupil. Its area shrinks by about 3% for each degree of the false saccade, and
 # by less than half of that when the eye really turns away from the camera.
@@ -99,8 +103,23 @@ def add_samples(history: np.ndarray, state: np.ndarray, samples: np.ndarray) -> 
         if motion > 1:
             until_s = time_s + (AFTER_CLEAR_MOTION_S if motion > CLEAR_MOTION else interval_s)
             state[MOVING_UNTIL_S] = max(state[MOVING_UNTIL_S], until_s)
+        if motion > CLEAR_MOTION and moved_deg > SACCADE_DEG_S * MOTION_S and not state[BLINKING]:
+            _learn_habits(history, state, moved_deg)
         state[DRIFT_DEG] = _follow_median(state[DRIFT_DEG], moved_deg, factor, 0.002)
         _watch_lid(history, state, factor)
+
+
+@njit(cache=True)
+def _learn_habits(history: np.ndarray, state: np.ndarray, moved_deg: float) -> None:
+    """The start of a saccade says little of its size, so the network is also told what this person's are like."""
+    earlier_deg = _length(
+        past(history, state, MOTION_S, X_DEG) - past(history, state, 2 * MOTION_S, X_DEG),
+        past(history, state, MOTION_S, Y_DEG) - past(history, state, 2 * MOTION_S, Y_DEG),
+    )
+    briskness = 4 * abs(moved_deg - earlier_deg) / (moved_deg + earlier_deg) - 1
+    share = min(1 / (HABIT_MEMORY_S * state[RATE_HZ]), 1)
+    state[USUAL_SPEED] += share * (math.log(moved_deg / MOTION_S / 100) - state[USUAL_SPEED])
+    state[USUAL_BRISKNESS] += share * (briskness - state[USUAL_BRISKNESS])
 
 
 @njit(cache=True)

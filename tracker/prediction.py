@@ -1,4 +1,4 @@
-"""Where to draw the mask: where the eye will be when the frame's light appears."""
+"""Where to draw the mask: where the eye will be when the light of the frame appears."""
 
 import math
 

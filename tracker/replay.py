@@ -38,7 +38,7 @@ class ReplayTracker(Tracker):
         now_s = self._clock.now()
         parts = []
         while True:
-            end = self._times_s.searchsorted(now_s - self._lap_start_s, "right")
+            end = int(self._times_s.searchsorted(now_s - self._lap_start_s, "right"))
             part = self._samples[self._next : end].copy()
             part[:, TIME_S] += self._lap_start_s
             parts.append(part)

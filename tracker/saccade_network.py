@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from numba import njit
 
-from tracker.gaze_history import DRIFT_DEG, JITTER_DEG, RATE_HZ, past
+from tracker.gaze_history import DRIFT_DEG, JITTER_DEG, RATE_HZ, USUAL_BRISKNESS, USUAL_SPEED, past
 from tracker.interface import X_DEG, Y_DEG
 
 WEIGHTS_PATH = Path(__file__).with_suffix(".npy")
 LAGS_S = np.array([0, 1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 26, 31, 37, 46, 60]) / 1000
 SEGMENTS = len(LAGS_S) - 1
-FEATURES = 2 * SEGMENTS + 5
+FEATURES = 2 * SEGMENTS + 7
 LAYER_SIZES = (FEATURES, 96, 64, 32, 2)
 MAX_LEAD_S = 0.03
 
@@ -42,6 +42,7 @@ def describe(history: np.ndarray, state: np.ndarray, lead_s: float, features: np
         speed_x, speed_y = features[2 * segment] / speed_deg_s, features[2 * segment + 1] / speed_deg_s
         features[2 * segment] = speed_x * along_x + speed_y * along_y
         features[2 * segment + 1] = speed_y * along_x - speed_x * along_y
+    features[-7], features[-6] = 2 * state[USUAL_SPEED], 3 * state[USUAL_BRISKNESS]
     features[-5] = math.log(speed_deg_s / 60)
     features[-4] = math.log(state[DRIFT_DEG] / 0.03)
     features[-3] = math.log(state[JITTER_DEG] / 0.03)

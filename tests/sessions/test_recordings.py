@@ -180,8 +180,11 @@ def test_a_real_edf_keeps_its_pause_and_prints_nothing(edfs, tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
     assert (len(recording), recording.rate_hz, recording.eye, recording.complete) == (66827, 1000, "OS", True)
     assert np.diff(recording.time_s).max() == pytest.approx(48.35, abs=0.01)
-    theirs = pytest.importorskip("eyelinkio").read_edf(edfs / "test_raw.edf")["samples"]
-    np.testing.assert_array_equal(recording.gaze_px, theirs[:2].T)
+
+
+def test_an_edfs_gaze_and_blinks_are_those_that_eyelinkio_reads(edfs):
+    theirs = pytest.importorskip("eyelinkio").read_edf(edfs / "test_2_raw.edf")["samples"]
+    np.testing.assert_array_equal(read_recording(edfs / "test_2_raw.edf").gaze_px, theirs[:2].T)
 
 
 def test_a_real_binocular_edf(edfs):

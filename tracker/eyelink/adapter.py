@@ -111,7 +111,7 @@ class EyeLinkTracker(Tracker):
         self._fault = None
         self._prepare_host()
         with link_errors("calibrating"):
-            self._send(settings.eye_commands(self._eye))
+            self._send(settings.calibration_commands(self._eye))
             self._close_display()
             # It stays open afterwards: the host's abort menu draws through it too.
             self._display = open_setup_display(self._link.pylink, self._flat, screen)
@@ -141,7 +141,6 @@ class EyeLinkTracker(Tracker):
         with suppress(RuntimeError, TrackerFault):  # the transfer will say that the host is out of reach
             if self._files:
                 self._go_offline()
-            if self._file_is_open:
                 self._wait(BEFORE_CLOSING_FILE_S)
                 self._link.host.closeDataFile()
         problems = self._fetch_files(session_path) if session_path else []
@@ -239,12 +238,15 @@ class EyeLinkTracker(Tracker):
         try:
             # isRecording() is 0 while recording. While the host shows its abort menu, it waits for the choice.
             state = host.isRecording() if self._link.live else codes.TRIAL_ERROR
-            state = codes.ABORT_EXPT if host.breakPressed() else state
+            interrupted = host.breakPressed()
         except RuntimeError:
-            state = codes.TRIAL_ERROR
-        if state == codes.TRIAL_OK and now_s - self._heard_s <= SILENCE_S:
+            state, interrupted = codes.TRIAL_ERROR, False
+        if state == codes.TRIAL_OK and not interrupted and now_s - self._heard_s <= SILENCE_S:
             return
-        if state == codes.TRIAL_OK or not self._link.live:
+        if state == codes.TRIAL_OK and interrupted:  # only a pause: the keys may have been meant for another window
+            cause = "interrupted"
+            self._fault = TrackerFault("The EyeLink's library saw Ctrl+C or Alt+F4. Resume, or stop and save.")
+        elif state == codes.TRIAL_OK or not self._link.live:
             cause = "link lost"
             self._fault = TrackerFault("The link to the EyeLink was lost. Check the cable and the host, then resume.")
         elif state == codes.ABORT_EXPT:

@@ -6,7 +6,7 @@ import shutil
 import string
 import tempfile
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -61,6 +61,9 @@ def fetch(link: Link, file: HostFile, session_path: Path) -> Path:
         for attempt in range(TRANSFER_ATTEMPTS):
             copy = Path(folder, str(attempt), file.name)
             copy.parent.mkdir()
+            if attempt and not link.live:
+                with suppress(UserError):
+                    link.reconnect()
             if not (failure := _transfer(link, copy)):
                 break
         else:

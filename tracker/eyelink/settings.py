@@ -8,12 +8,13 @@ LINK_FILTER, FILE_FILTER = 0, 2  # each level on the link delays the mask by a s
 HOST_AREA_PROPORTION = (0.88, 0.83)
 TARGET_MARGIN_DEG = 2.0
 
-# Without these the gaze would be wrong or absent. If the host refuses another, the session notes it and goes on.
-ESSENTIAL = ("screen_pixel_coords", "calibration_type", "sample_rate", "active_eye", "link_sample_data")
+# Without these the gaze would be wrong or absent. If the host refuses another, the session notes it and goes on;
+# the eye and the rate are judged by what is read back.
+ESSENTIAL = ("screen_pixel_coords", "calibration_type", "link_sample_data")
 
 
 def setup_commands(rig: Rig, eye: str) -> list[str]:
-    """Sent on connecting only: some of them would undo a calibration."""
+    """Sent on connecting, also in the middle of an exam, so the calibration is left alone."""
     screen, flat = rig.screen, FlatScreen.of(rig.screen)
     reach_x_deg, reach_y_deg = gaze_reach_deg(rig, TARGET_MARGIN_DEG)
     across = min(2 * flat.to_px(reach_x_deg, 0.0)[0] / screen.width_px, HOST_AREA_PROPORTION[0])
@@ -24,18 +25,21 @@ def setup_commands(rig: Rig, eye: str) -> list[str]:
         f"screen_phys_coords = {-right_mm:.1f} {top_mm:.1f} {right_mm:.1f} {-top_mm:.1f}",
         f"screen_distance = {screen.distance_mm:.0f}",
         "aux_mouse_simulation = NO",
-        *eye_commands(eye),
+        *_eye_commands(eye),
         f"sample_rate = {rig.tracker.rate_hz}",
         f"calibration_area_proportion = {across:.3f} {down:.3f}",
         f"validation_area_proportion = {across:.3f} {down:.3f}",
-        "calibration_type = HV9",  # last of the geometry: it computes the targets
         "enable_automatic_calibration = YES",
         "automatic_calibration_pacing = 1000",
     ]
 
 
-def eye_commands(eye: str) -> list[str]:
-    """Sent again before each calibration, never after: an uncalibrated eye must not pass for a calibrated one."""
+def calibration_commands(eye: str) -> list[str]:
+    """Sent before a calibration, never after: an uncalibrated eye must not pass for a calibrated one."""
+    return [*_eye_commands(eye), "calibration_type = HV9"]  # which computes the targets from the geometry sent earlier
+
+
+def _eye_commands(eye: str) -> list[str]:
     return ["binocular_enabled = NO", *([f"active_eye = {SIDE_OF_EYE[eye]}"] if eye in SIDE_OF_EYE else [])]
 
 

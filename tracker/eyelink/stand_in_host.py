@@ -45,6 +45,7 @@ class Faults:
 
     cable_out: bool = False
     abort_menu_choice: int | None = None  # the menu is open, and this is what the operator will choose
+    ctrl_c_held: bool = False
     failed_transfers: int = 0
     short_transfers: int = 0
     file_loses_its_end: bool = False

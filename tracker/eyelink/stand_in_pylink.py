@@ -76,7 +76,7 @@ class StandInPylink:
             raise RuntimeError(f"Could not connect to tracker at {address}")
         return Connection(self)
 
-    def openGraphicsEx(self, display: EyeLinkCustomDisplay) -> None:
+    def openGraphicsEx(self, display: object) -> None:
         if self.display or not isinstance(display, EyeLinkCustomDisplay):
             raise RuntimeError("Unable to use this EyeLinkCustomDisplay")
         self.display = display
@@ -95,7 +95,7 @@ class Connection:
         self._heard_s = self._host.clock.now()
         self._message = ""
         self._host.stop_recording()
-        self._host.file, self._host.receiver = None, self._receive
+        self._host.receiver = self._receive
 
     def isConnected(self) -> int:
         self._host.advance()
@@ -113,7 +113,7 @@ class Connection:
         return "EYELINK CL 5.15"
 
     def breakPressed(self) -> int:
-        return 0
+        return int(self._host.faults.ctrl_c_held)
 
     def trackerTimeUsec(self) -> float:
         return 1e6 * (self._host.tracker_s(self._host.clock.now()) + self._host.faults.clock_estimate_error_s)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 END_OF_FILE, MESSAGE, RECORDING_INFO, SAMPLE = 0, 24, 30, 200
-AS_RECORDED = 0  # the library's consistency fixes would insert made-up samples
+CHECK_AND_FIX = 2  # without it, some samples inside blinks keep a stale position
 SAMPLES_AT_ONCE = 50_000
 KEPT = np.dtype(
     [("time", "u4"), ("gx", "f4", 2), ("gy", "f4", 2), ("pa", "f4", 2), ("rx", "f4"), ("ry", "f4"), ("flags", "u2")]
@@ -23,7 +23,7 @@ def main() -> None:
     from eyelinkio.edf import _edf2py as edfapi
 
     error = ctypes.c_int()
-    file = edfapi.edf_open_file(b"recording.edf", AS_RECORDED, 1, 1, ctypes.byref(error))
+    file = edfapi.edf_open_file(b"recording.edf", CHECK_AND_FIX, 1, 1, ctypes.byref(error))
     if not file or error.value:
         sys.exit(1)
     as_stored = np.dtype(edfapi.FSAMPLE)

@@ -129,6 +129,26 @@ def test_the_hosts_abort_menu_pauses_or_ends_the_exam(bench, tmp_path, choice):
     assert len(bench.logged("gap")) == 1
 
 
+def test_ctrl_c_only_pauses(bench):
+    bench.host.at(1, ctrl_c_held=True)
+    with pytest.raises(TrackerFault, match="Ctrl") as fault:
+        bench.run(2)
+    assert fault.value.resumable
+
+
+def test_connecting_again_leaves_the_calibration_alone_and_closes_the_edf_that_was_open(bench, tmp_path):
+    bench.host.settings["calibration_type"] = "as calibrated"
+    bench.host.at(1, cable_out=True)
+    with pytest.raises(TrackerFault):
+        bench.run(2)
+    bench.wait(3)
+    with pytest.raises(TrackerFault):
+        bench.tracker.start()
+    bench.host.faults.cable_out = False
+    assert bench.tracker.close(tmp_path / "a.h5") == []
+    assert bench.host.settings["calibration_type"] == "as calibrated"
+
+
 def test_the_wrong_eye_is_refused_until_it_is_calibrated_again(make_bench):
     bench = make_bench("OD")
     bench.host.faults.eye_chosen_in_setup = "LEFT"
@@ -159,8 +179,8 @@ def test_a_refused_command_is_a_fault_only_if_gaze_depends_on_it(make_bench):
     bench.tracker.start()
     assert bench.logged("eyelink_refused") == [{"commands": ["pupil_size_diameter = NO"]}]
     bench.tracker.calibrate(bench.screen)
-    del bench.host.settings["active_eye"]
-    with pytest.raises(TrackerFault, match="did not accept 'active_eye = RIGHT'"):
+    del bench.host.settings["calibration_type"]
+    with pytest.raises(TrackerFault, match="did not accept 'calibration_type = HV9'"):
         bench.tracker.calibrate(bench.screen)
 
 
