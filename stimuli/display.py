@@ -56,7 +56,6 @@ class Display:
         self.on_focus: Callable[[bool], None] = lambda focused: None
         self._gl = gl
         self._background = background
-        self._period_s = 1 / screen.refresh_hz
         self._painter = TargetPainter(self.geometry, background, mask)
         self._keys: list[str] = []
         self._serviced = False
@@ -125,7 +124,8 @@ class Display:
 
     def measure_refresh(self) -> Refresh:
         """Time flips of a masked target. Under vsync, idling for part of each frame does not slow them."""
-        busy_s, idling_s = (self._flip_interval_s(idle_s) for idle_s in (0.0, 0.4 * self._period_s))
+        busy_s = self._flip_interval_s(0.0)
+        idling_s = self._flip_interval_s(0.4 * busy_s)
         return Refresh(1 / busy_s, abs(idling_s / busy_s - 1) < VSYNC_AGREEMENT)
 
     def stop_vsync(self) -> None:

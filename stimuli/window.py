@@ -27,6 +27,7 @@ def desktop_sizes_px() -> list[tuple[int, int]]:
     """The size of each screen, in the order of the rig's `screen.index`."""
     import pyglet
 
+    pyglet.options["debug_gl"] = False  # or every OpenGL call is followed by a check
     try:
         return [(screen.width, screen.height) for screen in pyglet.canvas.get_display().get_screens()]
     except Exception as error:  # each platform raises its own kind
