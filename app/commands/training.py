@@ -1,5 +1,6 @@
 """Commands that import, simulate, train and evaluate."""
 
+import glob
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 PANEL = "Research"
-METHODS = ("default", "tfce", "rnn")
 
 Folder = Annotated[
     Path, typer.Argument(metavar="FOLDER", help="Sessions of healthy people, with and without scotomas.")
@@ -26,7 +26,7 @@ Jobs = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Use at most this many processes. Default: all cores.")
 ]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same result.")]
-ScheduleName = Annotated[str, typer.Option(metavar="NAME", help="short (minutes), or paper (15,000 batches of 128).")]
+ScheduleName = Annotated[str, typer.Option(metavar="NAME", help="short (a minute), or paper (15,000 batches of 128).")]
 Iterations = Annotated[int | None, typer.Option(metavar="N", help="Train on this many batches, not the schedule's.")]
 
 
@@ -48,7 +48,7 @@ def import_(
 
     refuse_taken_name(out)
     session = import_session(
-        files, eye=eye, subject=subject, age_years=age, simulated=simulated, fallback_subject=out.stem
+        _expanded(files), eye=eye, subject=subject, age_years=age, simulated=simulated, fallback_subject=out.stem
     )
     write_session(out, session)
     print(
@@ -128,7 +128,7 @@ def train(
     batch_size: Annotated[int | None, typer.Option(metavar="N", help="Windows in a batch.")] = None,
     units: Annotated[int | None, typer.Option(metavar="N", help="Of each GRU layer, in each direction.")] = None,
     miscalibration: Annotated[
-        float | None, typer.Option(metavar="DEG", help="Shift gaze by up to this in half of the windows. Default: 1.")
+        float | None, typer.Option(metavar="DEG", help="Shift gaze by up to this in half of the windows. Default: 0.5.")
     ] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -169,13 +169,12 @@ def evaluate(
     """Score methods against simulated scotomas, by participant-disjoint cross-validation."""
     from dataclasses import replace
 
+    from reconstruction.api import checked_method
     from reconstruction.batch import session_paths
     from reconstruction.evaluation.cross_validation import CrossValidation
     from reports.evaluation import write_evaluation
 
-    names = _listed(methods.lower(), "--method")
-    if unknown := [name for name in names if name not in METHODS]:
-        raise UserError(f"There is no method '{unknown[0]}'. Give any of {', '.join(METHODS)}.")
+    names = [checked_method(name, None, None) for name in _listed(methods.lower(), "--method")]
     errors_deg = [_error_deg(text) for text in _listed(miscalibration, "--miscalibration")]
     shapes = None if train_on is None else _listed(train_on, "--train-on")
     validation = CrossValidation(out, folds, shapes, _schedule(schedule, iterations=iterations), jobs, track)
@@ -187,6 +186,12 @@ def evaluate(
     scores = [score for name in names for score in validation.score(name, shifted)]
     _tell_skipped(validation.problems)
     print(write_evaluation(scores, shapes, out))
+
+
+def _expanded(files: list[Path]) -> list[Path]:
+    """Windows' shells leave wildcards to the program. A pattern that matches nothing is left to be refused by name."""
+    matches = [[] if file.exists() else sorted(map(Path, glob.glob(str(file)))) for file in files]  # noqa: PTH207
+    return [path for file, found in zip(files, matches, strict=True) for path in found or [file]]
 
 
 def _read_folder(folder: Path, read: Callable[[Path], Any], jobs: int | None) -> list[Any]:

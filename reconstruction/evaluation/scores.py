@@ -20,10 +20,14 @@ def true_loss(mask: "Mask | None") -> np.ndarray:
 
 
 def true_hidden(session: Session, track: Track) -> np.ndarray:
-    """For each row, 1 if the mask hid the target and 0 if not; NaN where there was no gaze to put the mask on."""
-    frames = session.scored().frames
-    tracked = track.valid & np.isfinite(frames.gaze_deg[track.frame, 0])
-    return np.where(tracked, frames.visibility[track.frame] < HIDDEN_BELOW, np.nan).astype(np.float32)
+    """For each row, 1 if the mask hid the target and 0 if not, from the stored visibility.
+
+    It is NaN without gaze, and where the visibility does not belong to the place in the field that gaze gives: the mask
+    runs ahead of the newest sample in a saccade, and the target is blanked around a dropout.
+    """
+    hidden = session.scored().frames.visibility[track.frame] < HIDDEN_BELOW
+    in_scotoma = session.mask is not None and session.mask.at(*np.nan_to_num(track.field_deg).T) < HIDDEN_BELOW
+    return np.where(track.valid & (hidden == in_scotoma), hidden, np.nan).astype(np.float32)
 
 
 def balanced_accuracy(p_loss: np.ndarray, lost: np.ndarray) -> float:

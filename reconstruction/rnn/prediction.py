@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reconstruction.cleaning import Track, length_deg
+from reconstruction.cleaning import Track
 from reconstruction.rnn.network import logits
 from reconstruction.rnn.sequences import STEPS, Sequences, encode, sequences_of
 from reconstruction.rnn.weights import Model
@@ -12,7 +12,7 @@ BATCH_SIZE = 32  # every batch has one shape, so that the network compiles once
 
 
 def predict(model: Model, track: Track) -> tuple[np.ndarray, dict[str, float]]:
-    """Whether the target is hidden in each row of the track, and the probability of each scotoma that it knows."""
+    """Whether the target is hidden in each row (NaN between the 60 Hz steps), and the probability of each scotoma."""
     sequences = sequences_of(track)
     trials, steps = _windows(sequences)
     votes, shapes = np.zeros(len(sequences.row)), []
@@ -21,12 +21,14 @@ def predict(model: Model, track: Track) -> tuple[np.ndarray, dict[str, float]]:
         count = min(BATCH_SIZE, len(trials) - first)
         batch = first + np.arange(BATCH_SIZE) % count
         at = steps[batch].T
-        inputs = encode(sequences.target_deg[at], sequences.gaze_deg[at], sequences.valid[at])
+        inputs = encode(*sequences.inputs_at(at))
         hidden, shape = map(np.asarray, logits(model.parameters, inputs, sequences.categories[trials[batch]]))
         np.add.at(votes, at[:, :count], taper * (hidden[:, :count, 1] - hidden[:, :count, 0]))
         shapes.append(np.exp(shape - np.logaddexp.reduce(shape, axis=1, keepdims=True))[:count])
     probabilities = np.concatenate(shapes).mean(axis=0).tolist()
-    return votes[_nearest_step(track, sequences)] > 0, dict(zip(model.description.shapes, probabilities, strict=True))
+    verdicts = np.full(len(track), np.nan)
+    verdicts[sequences.row] = votes > 0
+    return verdicts, dict(zip(model.description.shapes, probabilities, strict=True))
 
 
 def _windows(sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
@@ -38,13 +40,3 @@ def _windows(sequences: Sequences) -> tuple[np.ndarray, np.ndarray]:
         windows += [(trial, sequences.window(trial, start)) for start in starts]
     trials, steps = zip(*windows, strict=True)
     return np.array(trials), np.array(steps)
-
-
-def _nearest_step(track: Track, sequences: Sequences) -> np.ndarray:
-    """Of the steps before and after each row, the one nearer in the field: a verdict must not carry across a jump."""
-    before = np.searchsorted(sequences.row, np.arange(len(track)), side="right") - 1
-    after = np.minimum(before + 1, len(sequences.row) - 1)
-    to_before, to_after = (
-        length_deg(track.field_deg[sequences.row[step]] - track.field_deg) for step in (before, after)
-    )
-    return np.where(to_after < to_before, after, before)

@@ -6,13 +6,13 @@ from userfiles.toml import Settings
 
 
 class Schedule(Settings):
-    """The defaults take minutes on one core."""
+    """The defaults take about a minute on one core."""
 
-    iterations: int = Field(default=3000, ge=1, le=10_000_000)
+    iterations: int = Field(default=1000, ge=1, le=10_000_000)
     batch_size: int = Field(default=16, ge=1, le=4096)
     units: int = Field(default=24, ge=2, le=512)  # in each direction of each GRU layer
     learning_rate: float = Field(default=0.001, gt=0, le=1)
-    miscalibration_deg: float = Field(default=1.0, ge=0, le=10)  # half of the windows have gaze shifted by up to this
+    miscalibration_deg: float = Field(default=0.5, ge=0, le=10)  # half of the windows have gaze shifted by up to this
     seed: int = Field(default=0, ge=0)
 
 

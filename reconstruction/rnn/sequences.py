@@ -6,11 +6,14 @@ import numpy as np
 
 from calibration.geometry import field_positions
 from reconstruction.cleaning import Track, length_deg
+from reconstruction.field_map import SHAPE, cell_sums
 
 RATE_HZ = 60
 STEPS = 250
-INPUTS = 18
+INPUTS = 20
 HIGH_CONTRAST = 0.16  # midway between the paper's two, on a ratio scale
+ANSWER_S = 0.5  # by when a target that was seen has been caught
+CONTEXT_BLUR_DEG = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +24,13 @@ class Sequences:
     target_deg: np.ndarray
     gaze_deg: np.ndarray
     valid: np.ndarray
+    context: np.ndarray
     trial_bounds: np.ndarray  # first step, and the step after the last
     categories: np.ndarray  # high contrast (0.5 if unknown), and saccadic pursuit
+
+    def inputs_at(self, steps: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The arguments of `encode`."""
+        return self.target_deg[steps], self.gaze_deg[steps], self.valid[steps], self.context[steps]
 
     def window(self, trial: int, start: int) -> np.ndarray:
         """The steps of a window; those beyond the trial repeat its last."""
@@ -41,12 +49,27 @@ def sequences_of(track: Track) -> Sequences:
         track.target_deg[row].astype(np.float32),
         track.bridged_gaze_deg[row].astype(np.float32),
         track.valid[row],
+        _context(track.field_deg[row]),
         np.column_stack([[0, *ends[:-1]], ends]),
         np.array(categories, np.float32),
     )
 
 
-def encode(target_deg: np.ndarray, gaze_deg: np.ndarray, valid: np.ndarray) -> np.ndarray:
+def _context(field_deg: np.ndarray) -> np.ndarray:
+    """What the whole session says of each step's place in the field, since a window of 4 s often cannot tell.
+
+    The columns are how much time the target spent near there, and how far from gaze it was soon afterwards.
+    """
+    later = np.log(np.roll(length_deg(field_deg), -round(ANSWER_S * RATE_HZ)) + 0.5) - 1
+    known = np.isfinite(later)
+    rows, columns = (np.exp(-0.5 * ((np.arange(n)[:, None] - np.arange(n)) / CONTEXT_BLUR_DEG) ** 2) for n in SHAPE)
+    visits, distances = (rows @ cell_sums(field_deg[known], values) @ columns for values in (None, later[known]))
+    maps = np.stack([np.log(visits / len(field_deg) + 1e-4) / 2 + 2, 2 * distances / (visits + 1)], axis=-1)
+    cells = np.clip(np.nan_to_num(field_deg[:, ::-1]) + np.divide(SHAPE, 2), 0, np.subtract(SHAPE, 1)).astype(int)
+    return (maps[cells[:, 0], cells[:, 1]] * np.isfinite(field_deg)).astype(np.float32)
+
+
+def encode(target_deg: np.ndarray, gaze_deg: np.ndarray, valid: np.ndarray, context: np.ndarray) -> np.ndarray:
     """The network's input, steps x batch x INPUTS.
 
     It is all derived from gaze and target. Handing over their difference and their steps, at scales near 1, spares a
@@ -69,6 +92,7 @@ def encode(target_deg: np.ndarray, gaze_deg: np.ndarray, valid: np.ndarray) -> n
             np.arcsinh(2 * length_deg(gaze_step_deg))[..., None],
             np.arcsinh(length_deg(target_step_deg))[..., None],
             ~valid[..., None],
+            context,
         ],
         axis=-1,
         dtype=np.float32,
