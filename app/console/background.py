@@ -1,0 +1,107 @@
+"""Do long work away from the window's thread, and hand each outcome back to it."""
+
+import multiprocessing
+import os
+import threading
+import traceback
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from typing import Any
+
+from PyQt5 import sip
+from PyQt5.QtCore import QObject, Qt, pyqtSignal
+
+from userfiles.errors import UserError
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        return f"{where}{error.strerror or error}. Check the folder, its permissions and the free disk space."
+    if isinstance(error, BrokenExecutor):
+        return "The analysis stopped unexpectedly. The session is unharmed: open it again."
+    return f"Something went wrong ({type(error).__name__}: {error}). Recorded sessions are unharmed."
+
+
+class Worker(QObject):
+    """Does one job at a time, in the order asked: in a thread, or in a process, which starts at its first job."""
+
+    busy_changed = pyqtSignal()
+    _finished = pyqtSignal(object)
+
+    def __init__(self, complain: Callable[[str], object], *, in_process: bool) -> None:
+        super().__init__()
+        self._complain, self._in_process = complain, in_process
+        self._executor: Executor | None = None
+        self._jobs: dict[Future, tuple[QObject, Callable[[Any], object] | None, Callable[[str], object]]] = {}
+        self._closed = False
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
+
+    def do(
+        self,
+        asker: QObject,
+        work: Callable[[], Any],
+        then: Callable[[Any], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+    ) -> None:
+        """Call `then` with the work's value, or `failed` with a message, unless the asker is gone by then."""
+        if self._closed:
+            return
+        try:
+            future = self._started().submit(work)
+        except BrokenExecutor:
+            self._executor = None
+            future = self._started().submit(work)
+        self._jobs[future] = (asker, then, failed or self._complain)
+        future.add_done_callback(self._finished.emit)
+        self.busy_changed.emit()
+
+    def forget(self, asker: QObject) -> None:
+        """The asker has moved on, so its jobs' answers are out of date."""
+        for future, (owner, _, _) in self._jobs.items():
+            if owner is asker:
+                self._jobs[future] = (self, None, lambda _: None)
+                future.cancel()
+
+    def close(self) -> None:
+        """Wait for the jobs that were asked for, since one may be saving a note or a file."""
+        self._closed = True
+        if self._executor:
+            self._executor.shutdown()
+
+    def _started(self) -> Executor:
+        if not self._executor:
+            spawn = multiprocessing.get_context("spawn")
+            self._executor = (
+                ProcessPoolExecutor(1, spawn, _end_with_parent) if self._in_process else ThreadPoolExecutor(1)
+            )
+        return self._executor
+
+    def _deliver(self, future: Future) -> None:
+        asker, then, failed = self._jobs.pop(future)
+        if self._closed:
+            return
+        self.busy_changed.emit()
+        if future.cancelled():
+            return
+        if error := future.exception():
+            if not isinstance(error, UserError | OSError):
+                traceback.print_exception(error)
+            (self._complain if sip.isdeleted(asker) else failed)(explain(error))
+        elif then and not sip.isdeleted(asker):
+            then(future.result())
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,36 @@
+"""Several visits of one subject on one page."""
+
+from pathlib import Path
+
+from PyQt5.QtCore import pyqtSignal
+from PyQt5.QtWidgets import QWidget
+
+from app.console import jobs
+from app.console.desk import Desk
+from app.console.pictures import PageView, print_sheet, save_sheet
+from app.console.widgets import button, card, column, label, row
+from userfiles.output import file_name_part
+
+
+class ComparisonPage(QWidget):
+    left = pyqtSignal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._sheet, self._name = desk, jobs.Sheet(()), ""
+        self.heading, self.page = label("", "title", wrap=True), PageView()
+        top = row(
+            button("‹  Back", self.left.emit),
+            (self.heading, 1),
+            button("Print…", lambda: print_sheet(self, desk, self._sheet)),
+            button("Save PDF…", lambda: save_sheet(self, desk, self._sheet, self._name)),
+        )
+        self.setLayout(column(top, (card(self.page, margin_px=4), 1)))
+
+    def open(self, subject: str, paths: list[Path]) -> None:
+        self._sheet = jobs.Sheet(tuple(paths))
+        self._name = f"{file_name_part(subject)}_visits"
+        self.heading.setText(f"{subject}  ·  {len(paths)} sessions")
+        self.page.show_text("Comparing the visits…")
+        self._desk.analysis.forget(self)
+        self._desk.analysis.do(self, self._sheet.pixels, self.page.show_pixels, self.page.show_text)

@@ -1,0 +1,101 @@
+"""What the pages share: the rig, the gaze source, the workers, and ways to ask for another page."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PyQt5.QtCore import QObject, QSettings, pyqtSignal
+from PyQt5.QtWidgets import QApplication
+
+from app.console import jobs
+from app.console.background import Worker, explain
+from app.console.command import options
+from calibration.rig import Rig, paper_rig, read_rig
+from sessions.catalogue import Catalogue
+from userfiles.errors import UserError
+from userfiles.home import data_home, default_rig_path, sessions_folder
+
+TRACKER_NAMES = {"eyelink": "EyeLink", "mock": "Simulated eye", "mouse": "Mouse"}
+WINDOWS = {"mock": "640x360", "mouse": "960x540"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExamOrder:
+    """A command that records an exam, and what the console must know to show it."""
+
+    arguments: list[str]
+    out: Path
+    subject: str
+    eye: str
+    name: str  # of the protocol or the study's condition
+    tracker: str
+    rig: Rig
+    scotoma: str = "none"
+    seed: int = 0
+    resumes: Path | None = None
+
+
+class Desk(QObject):
+    rig_changed = pyqtSignal()
+    sessions_changed = pyqtSignal()
+    said = pyqtSignal(str, str)  # a message for the top of the window, and its tone
+    occupied = pyqtSignal(bool)  # by the rig check
+    exam_wanted = pyqtSignal(ExamOrder)
+    session_wanted = pyqtSignal(Path)
+    comparison_wanted = pyqtSignal(list)
+
+    def __init__(self) -> None:
+        super().__init__()
+        data_home().mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.memory = QSettings(str(data_home() / "console.ini"), QSettings.IniFormat)
+        self.catalogue = Catalogue(sessions_folder())
+        self.files = Worker(self.complain, in_process=False)
+        self.analysis = Worker(self.complain, in_process=True)
+        self.scratch = TemporaryDirectory(prefix="gazefield-")
+        self.own_rig: Rig | None = None
+        self.tracker = "eyelink"
+
+    @property
+    def rig(self) -> Rig:
+        return self.own_rig or paper_rig()
+
+    def load_rig(self) -> None:
+        """Read the rig file, and take its tracker. A choice of the mock is never kept from an earlier day."""
+        try:
+            self.own_rig = read_rig(default_rig_path()) if default_rig_path().exists() else None
+        except (UserError, OSError) as error:
+            self.own_rig = None
+            self.complain(error)
+        self.use_tracker(self.own_rig.tracker.kind if self.own_rig else self.tracker)
+
+    def use_tracker(self, tracker: str) -> None:
+        self.tracker = tracker
+        self.rig_changed.emit()
+
+    def rig_file(self) -> Path | None:
+        return default_rig_path() if self.own_rig else None
+
+    def window_size(self, tracker: str) -> str | None:
+        """Without a second screen, a simulated exam gets a window, so that the console stays in view."""
+        has_patients_screen = self.own_rig and len(QApplication.screens()) > 1
+        return None if tracker == "eyelink" or has_patients_screen else WINDOWS.get(tracker, WINDOWS["mock"])
+
+    def exam_options(self, tracker: str) -> list[str]:
+        return options(window=self.window_size(tracker), calibrate=True, control=True)
+
+    def refresh_sessions(self) -> None:
+        self.files.do(self, self.catalogue.refresh, lambda _: self.sessions_changed.emit())
+
+    def warm_up(self) -> None:
+        """Load what an exam and its result need while the operator is still filling in the form."""
+        self.files.do(self, partial(jobs.preload, *jobs.LIVE_MODULES))
+        self.analysis.do(self, partial(jobs.preload, *jobs.ANALYSIS_MODULES))
+
+    def complain(self, problem: str | BaseException) -> None:
+        self.said.emit(problem if isinstance(problem, str) else explain(problem), "bad")
+
+    def close(self) -> None:
+        self.files.close()
+        self.analysis.close()
+        self.scratch.cleanup()

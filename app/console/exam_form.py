@@ -1,0 +1,170 @@
+"""The form that starts a patient's exam."""
+
+from pathlib import Path
+
+from PyQt5.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QLineEdit
+
+from app.console.command import options
+from app.console.desk import Desk, ExamOrder
+from app.console.dialogs import choose_file
+from app.console.widgets import EYE_NAMES, STRETCH, Banner, Segments, button, choice, column, field, label, panel, row
+from calibration.rig import Rig
+from calibration.screen_file import write_rig
+from sessions.catalogue import Entry, new_session_path
+from sessions.identity import checked_age
+from userfiles.errors import UserError
+from userfiles.home import data_home
+
+PROTOCOL_NAMES = {
+    "adaptive": "Adaptive map (1 to 3 min)",
+    "threshold-24-2": "Thresholds, 24-2",
+    "quick": "Quick tracking (2 min)",
+    "paper": "Full tracking (8 min)",
+}
+DEFECT_NAMES = {"none": "None", "central": "Central loss", "hemifield": "Half the field", "peripheral": "Tunnel vision"}
+OTHER_EYE = {"OD": "OS", "OS": "OD"}
+FROM_A_FILE = ""
+
+
+def protocol_options() -> dict[str, str]:
+    """The built-in protocols, and those in the user's own `protocols` folder."""
+    return PROTOCOL_NAMES | {str(path): path.stem for path in sorted((data_home() / "protocols").glob("*.toml"))}
+
+
+def protocol_name(protocol: str) -> str:
+    """A protocol's name or file, as the operator knows it."""
+    if protocol in PROTOCOL_NAMES:
+        return PROTOCOL_NAMES[protocol].partition(" (")[0]
+    return Path(protocol).stem if protocol.lower().endswith(".toml") else protocol
+
+
+class ExamForm(QFrame):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self._subject = desk, ""
+        self._corrections: dict[str, str] = {}  # each eye has its own lens
+        self.eye = Segments(EYE_NAMES)
+        self.protocol = choice(protocol_options() | {FROM_A_FILE: "From a protocol file…"})
+        self.age = QLineEdit()
+        self.correction = QLineEdit()
+        self.correction.setMaxLength(80)
+        self.correction.setPlaceholderText("none, or such as +2.00 −0.50 × 90")
+        self.distance = QDoubleSpinBox()
+        self.distance.setRange(20, 300)
+        self.distance.setDecimals(1)
+        self.defect = choice(DEFECT_NAMES)
+        self._defect_field = panel(field("Simulated eye's defect", self.defect))
+        self.patched = QCheckBox()
+        self.crosses = QCheckBox("Calibrate with large crosses (central loss)")
+        self.problem = Banner()
+        self.start = button("Start exam", self._try_start, "primary")
+        self.start.setMinimumWidth(170)
+
+        self.setProperty("role", "card")
+        self.setLayout(
+            layout := column(
+                label("New exam", "heading"),
+                row(field("Eye", self.eye), (field("Exam", self.protocol), 1)),
+                row(
+                    (field("Age (years)", self.age), 2),
+                    (field("Correction worn on this eye", self.correction), 6),
+                    (field("Distance (cm)", self.distance), 2),
+                    (self._defect_field, 3),
+                ),
+                self.problem,
+                row(column(self.patched, self.crosses, gap_px=6), STRETCH, self.start),
+            )
+        )
+        layout.setContentsMargins(16, 14, 16, 14)
+        self.eye.changed.connect(self._follow_eye)
+        self.correction.textEdited.connect(lambda text: self._corrections.update({self.eye.value: text}))
+        self.protocol.activated.connect(self._follow_protocol)
+        desk.rig_changed.connect(self._follow_rig)
+        self._follow_rig()
+
+    def prepare(self, subject: str, earlier: list[Entry]) -> None:
+        """Fill in what the subject's earlier sessions say. Nothing carries over from another subject."""
+        self._subject = subject
+        self._corrections = {entry.eye: str(entry.labels.get("correction", "")) for entry in reversed(earlier)}
+        age_years = next((entry.age_today() for entry in earlier if entry.age_years), None)
+        self.age.setText(f"{age_years:g}" if age_years else "")
+        self.protocol.setCurrentIndex(0)
+        self.crosses.setChecked(False)
+        self._follow_rig()
+        self.eye.choose("OD")
+
+    def _follow_eye(self) -> None:
+        other = OTHER_EYE.get(self.eye.value)
+        self.patched.setText(f"The {'left' if other == 'OS' else 'right'} eye is patched" if other else "No patch")
+        self.patched.setChecked(False)
+        self.patched.setEnabled(bool(other))
+        self.correction.setText(self._corrections.get(self.eye.value, ""))
+        self.problem.say("")
+
+    def _follow_rig(self) -> None:
+        self.distance.setValue(self._desk.rig.screen.distance_mm / 10)
+        self._defect_field.setVisible(self._desk.tracker == "mock")
+        self.start.setText("Start exam" if self._desk.tracker == "eyelink" else "Start simulated exam")
+
+    def _follow_protocol(self) -> None:
+        def add(path: Path) -> None:
+            self.protocol.insertItem(place := self.protocol.count() - 1, path.stem, str(path))
+            self.protocol.setCurrentIndex(place)
+
+        if self.protocol.currentData() == FROM_A_FILE:
+            self.protocol.setCurrentIndex(0)
+            choose_file(self, "Choose a protocol", "Protocols (*.toml)", add)
+
+    def _try_start(self) -> None:
+        try:
+            order = self._order()
+        except UserError as error:
+            self.problem.say(str(error), "bad")
+            return
+        self.problem.say("")
+        self.patched.setChecked(False)
+        self._desk.exam_wanted.emit(order)
+
+    def _order(self) -> ExamOrder:
+        desk, eye = self._desk, self.eye.value
+        if not self.age.text().strip():
+            raise UserError("Enter the age.")
+        age_years = checked_age(self.age.text().strip())
+        if eye in OTHER_EYE and not self.patched.isChecked():
+            raise UserError(f"Patch the other eye, then tick “{self.patched.text()}”.")
+        if desk.tracker == "eyelink" and not desk.own_rig:
+            raise UserError("An exam with the EyeLink needs the rig's measurements. Set them up on the Rig page.")
+        rig, rig_file = self._rig_at_this_distance()
+        out = new_session_path(desk.catalogue.folder)
+        arguments = options(
+            protocol=self.protocol.currentData(),
+            tracker=desk.tracker,
+            subject=self._subject,
+            eye=eye,
+            out=out,
+            age=age_years,
+            rig=rig_file,
+            patient=True,
+            cross_targets=self.crosses.isChecked(),
+            defect=self.defect.currentData() if desk.tracker == "mock" else None,
+        )
+        labels = {"correction": self.correction.text().strip(), "other_eye": "patched" if eye in OTHER_EYE else ""}
+        arguments += [f"--label={key}={value}" for key, value in labels.items() if value]
+        return ExamOrder(
+            arguments=["run", *arguments, *desk.exam_options(desk.tracker)],
+            out=out,
+            subject=self._subject,
+            eye=eye,
+            name=protocol_name(self.protocol.currentData()),
+            tracker=desk.tracker,
+            rig=rig,
+        )
+
+    def _rig_at_this_distance(self) -> tuple[Rig, Path | None]:
+        """Every angle depends on the distance, so one that differs from the rig's must reach the exam."""
+        rig, distance_mm = self._desk.rig, round(self.distance.value() * 10)
+        if distance_mm == round(rig.screen.distance_mm):
+            return rig, self._desk.rig_file()
+        rig = rig.model_copy(update={"screen": rig.screen.model_copy(update={"distance_mm": float(distance_mm)})})
+        write_rig(rig, path := Path(self._desk.scratch.name) / "rig.toml")
+        return rig, path

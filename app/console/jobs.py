@@ -1,0 +1,165 @@
+"""The console's long work. It runs in a worker, and each job loads its own heavy libraries there."""
+
+import importlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sessions.session import Session, SessionInfo
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from app.studies.standing import Standing
+    from sessions.audit import Rows
+    from stimuli.masks import Mask
+
+LIVE_MODULES = ("calibration.geometry", "reconstruction.field_map", "sessions.audit")
+ANALYSIS_MODULES = ("app.results", "reports.page", "reports.result_picture")
+SCREEN_DPI, PRINT_DPI = 150, 300
+MASK_STEP = 4  # texels to a pixel of the console's picture
+REMEMBERED_SESSIONS = 12
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the console shows of a session, other than its result."""
+
+    info: SessionInfo
+    frames: np.recarray
+    mask: np.ndarray | None
+    duration_s: float
+    notes: list[str]
+    trials: "Rows"
+    course: "Rows"
+    changes: "Rows"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    sentence: str
+    reliable: bool
+    alerts: list[tuple[str, str]]  # each has a heading and a text, as on the report
+    picture: np.ndarray
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A printed page: the report of one session, or the comparison of several."""
+
+    paths: tuple[Path, ...]
+
+    def pixels(self, dpi: int = SCREEN_DPI) -> np.ndarray:
+        from reports.sheet import pixels_of
+
+        return pixels_of(self._figure(), dpi)
+
+    def save(self, out: Path) -> None:
+        from reports.sheet import save_figure
+
+        save_figure(self._figure(), out)
+
+    def _figure(self) -> "Figure":
+        from reports.comparison import comparison_figure
+        from reports.page import report_figure
+
+        visits = [_analysed(path) for path in self.paths]
+        return report_figure(*visits[0]) if len(visits) == 1 else comparison_figure(visits)
+
+
+def preload(*modules: str) -> None:
+    for module in modules:
+        importlib.import_module(module)
+
+
+def record_of(path: Path) -> Record:
+    from sessions import audit, hdf5
+
+    session = hdf5.read_session(path)
+    tables = audit.trial_rows(session), audit.course_rows(session), audit.change_rows(session)
+    return Record(session.info, session.frames, _thinned(session.mask), session.duration_s, session.notes, *tables)
+
+
+def verdict_of(path: Path) -> Verdict:
+    from reports.result_picture import result_figure
+
+    from reports.sentence import plain_sentence, warnings_of
+    from reports.sheet import pixels_of
+
+    session, result = _analysed(path)
+    alerts = [(alert.heading, alert.text) for alert in warnings_of(session, result)]
+    return Verdict(
+        plain_sentence(result), result.reliable, alerts, pixels_of(result_figure(session, result), SCREEN_DPI)
+    )
+
+
+def mask_of(scotoma: str, seed: int, eye: str) -> np.ndarray | None:
+    from stimuli.scotomas import load_mask
+
+    return _thinned(load_mask(scotoma, seed=seed, eye=eye))
+
+
+def mask_preview(scotoma: str, seed: int, eye: str) -> np.ndarray:
+    from reports.mask_picture import mask_figure
+    from reports.sheet import pixels_of
+    from stimuli.scotomas import load_mask
+
+    return pixels_of(mask_figure(load_mask(scotoma, seed=seed, eye=eye), eye), SCREEN_DPI)
+
+
+def known_scotomas() -> list[str]:
+    from stimuli.scotomas import scotoma_names
+
+    return scotoma_names()
+
+
+def standing_of(path: Path, tracker: str | None) -> "tuple[Standing, list[str]]":
+    from app.studies.plan import read_study
+    from app.studies.standing import read_standing, tidy
+
+    study = read_study(path)
+    messages = tidy(study.folder(tracker))
+    return read_standing(study, tracker), messages
+
+
+def salvage(path: Path) -> Path | None:
+    """The session of an exam that died, made whole; None if it had recorded nothing."""
+    from sessions.journal import journal_path
+    from sessions.recovery import recover
+
+    return recover(path) if journal_path(path).exists() or path.exists() else None
+
+
+def interrupted(folder: Path, last_exam: Path | None) -> list[Path]:
+    """Journals that nobody is writing, and the exam that was running when the console last ended."""
+    from sessions.hdf5 import read_info
+    from sessions.recovery import interrupted_sessions
+
+    paths = interrupted_sessions(folder)
+    if last_exam:
+        paths += interrupted_sessions(last_exam.parent)
+        if last_exam.is_file() and not read_info(last_exam).complete:
+            paths.append(last_exam)
+    return sorted({path.resolve() for path in paths})
+
+
+def _analysed(path: Path) -> tuple[Session, Any]:
+    status = path.stat()
+    return _analysed_version(path, (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+@lru_cache(REMEMBERED_SESSIONS)
+def _analysed_version(path: Path, version: tuple[int, ...]) -> tuple[Session, Any]:
+    from app.results import result_of
+    from sessions.hdf5 import read_session
+
+    session = read_session(path)
+    return session, result_of(session)
+
+
+def _thinned(mask: "Mask | None") -> np.ndarray | None:
+    middle = MASK_STEP // 2
+    return mask.transmission[middle::MASK_STEP, middle::MASK_STEP].copy() if mask else None

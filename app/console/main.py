@@ -1,0 +1,32 @@
+"""Start the console."""
+
+import os
+import signal
+import sys
+import traceback
+from types import TracebackType
+
+from userfiles.errors import UserError
+
+
+def open_console() -> int:
+    """Show the console until it is closed, and return the exit status."""
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():
+        raise UserError("The console needs a desktop, and there is none. `gazefield --help` lists the commands.")
+    from PyQt5.QtCore import Qt
+    from PyQt5.QtWidgets import QApplication
+
+    from app.console.window import ConsoleWindow
+
+    QApplication.setAttribute(Qt.ApplicationAttribute.AA_EnableHighDpiScaling)
+    application = QApplication(["gazefield"])
+    window = ConsoleWindow()
+
+    def report_fault(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        traceback.print_exception(kind, error, trace)
+        window.desk.complain(error)
+
+    sys.excepthook = report_fault  # PyQt would abort, and so end a running exam
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop never gives Python's handler a turn
+    window.show_on_operators_screen()
+    return application.exec_()

@@ -1,0 +1,162 @@
+"""Find or add a subject, start their exam, and browse their earlier sessions."""
+
+from datetime import date
+
+from PyQt5.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QStackedWidget, QWidget
+
+from app.console import theme
+from app.console.desk import Desk
+from app.console.dialogs import choose_file
+from app.console.exam_form import OTHER_EYE, ExamForm, protocol_name
+from app.console.widgets import EYE_NAMES, STRETCH, Table, button, card, date_text, label, panel, row
+from sessions.catalogue import MAX_MATCHES, Entry, Subject, without_continued
+from sessions.identity import MAX_ID_LENGTH, checked_subject
+from userfiles.errors import UserError
+
+MAX_COMPARED = 12
+
+
+class PatientsPage(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.subject = ""
+        self._found: list[Subject] = []
+        self._entries: list[Entry] = []
+
+        self.search = QLineEdit()
+        self.search.setPlaceholderText("Type an ID to find or add")
+        self.search.setAccessibleName("Patient ID")
+        self.search.setMaxLength(MAX_ID_LENGTH)
+        self.matches = Table()
+        self.matches.horizontalHeader().setStretchLastSection(False)
+        self._hint = label("", "muted", wrap=True)
+        self.add = button("Add as a new patient", self._add, "primary")
+        open_file = button("Open a session file…", self._open_file)
+        finder = card(label("Patients", "heading"), self.search, self.add, self._hint, (self.matches, 1), open_file)
+        finder.setFixedWidth(300)
+
+        self.heading = label("", "title", wrap=True)
+        self.form = ExamForm(desk)
+        self.sessions = Table(QAbstractItemView.ExtendedSelection)
+        self._no_sessions = label("None yet.", "muted")
+        self._open = button("Open", self._open_chosen)
+        self._compare = button("Compare visits", lambda: desk.comparison_wanted.emit(self._compared()))
+        earlier = card(
+            row(label("Earlier sessions", "heading"), self._no_sessions, STRETCH, self._open, self._compare),
+            (self.sessions, 1),
+        )
+        invitation = label("Find a patient on the left, or type a new ID.", "lead")
+        advice = label("Use a hospital or study number. No name is stored.", "muted")
+        self._sides = QStackedWidget()
+        self._sides.addWidget(card(STRETCH, row(STRETCH, invitation, STRETCH), row(STRETCH, advice, STRETCH), STRETCH))
+        self._sides.addWidget(panel(self.heading, self.form, (earlier, 1)))
+        self.setLayout(row(finder, (self._sides, 1), gap_px=16))
+
+        self.search.textChanged.connect(self._find)
+        self.search.returnPressed.connect(self._enter)
+        self.matches.clicked.connect(lambda index: self.choose(self._found[index.row()].id))
+        self.matches.activated.connect(lambda index: self.choose(self._found[index.row()].id))
+        self.sessions.activated.connect(self._open_chosen)
+        self.sessions.itemSelectionChanged.connect(self._follow_selection)
+        desk.sessions_changed.connect(self._reload)
+        self.setFocusProxy(self.search)
+        self._find()
+
+    def choose(self, subject: str) -> None:
+        if subject != self.subject:
+            self.subject = subject
+            self.heading.setText(subject)
+            self._list_sessions()
+            self.form.prepare(subject, self._entries)
+            self._sides.setCurrentIndex(1)
+            self._mark_subject()
+            self._desk.warm_up()
+
+    def offer_other_eye(self, subject: str, eye: str) -> None:
+        self.choose(subject)
+        self.form.eye.choose(OTHER_EYE[eye])
+        self.form.patched.setFocus()
+
+    def _find(self) -> None:
+        text = self.search.text().strip()
+        self._found = self._desk.catalogue.find(text)
+        self.matches.fill(("ID", "Last seen"), [(s.id, str(date.fromtimestamp(s.last_s))) for s in self._found])
+        self.matches.horizontalHeader().setSectionResizeMode(0, QHeaderView.Stretch)
+        self.matches.resizeColumnToContents(1)
+        self.add.setVisible(bool(text) and not self._exact_match())
+        if text:
+            many = "Type more of the ID to narrow these down." if len(self._found) >= MAX_MATCHES else "Matching IDs"
+            self._hint.setText(many if self._found else "No patient has this ID.")
+        else:
+            self._hint.setText("Seen most recently" if self._found else "No patient has been tested yet.")
+        self._mark_subject()
+
+    def _exact_match(self) -> str | None:
+        typed = self.search.text().strip()
+        alike = [subject.id for subject in self._found if subject.id.casefold() == typed.casefold()]
+        return typed if typed in alike else next(iter(alike), None)
+
+    def _mark_subject(self) -> None:
+        self.matches.clearSelection()
+        for number, subject in enumerate(self._found):
+            if subject.id == self.subject:
+                self.matches.selectRow(number)
+
+    def _enter(self) -> None:
+        """Enter never picks a merely similar ID: that would file an exam under the wrong person."""
+        if subject := self._exact_match():
+            self.choose(subject)
+        elif self._found:
+            self.matches.setFocus()
+        elif self.search.text().strip():
+            self._add()
+
+    def _add(self) -> None:
+        try:
+            self.choose(checked_subject(self.search.text()))
+        except UserError as error:
+            self._desk.complain(error)
+        else:
+            self.search.clear()
+            self.form.age.setFocus()
+
+    def _reload(self) -> None:
+        self._find()
+        self._list_sessions()
+
+    def _list_sessions(self) -> None:
+        self._entries = without_continued(self._desk.catalogue.sessions(self.subject))
+        rows = [
+            (
+                date_text(entry.started_s),
+                EYE_NAMES.get(entry.eye, entry.eye),
+                protocol_name(entry.protocol),
+                ("Complete" if entry.complete else "Incomplete") + (", simulated" if entry.simulated else ""),
+            )
+            for entry in self._entries
+        ]
+        self.sessions.fill(("Date", "Eye", "Exam", "State"), rows)
+        for number, entry in enumerate(self._entries):
+            if entry.simulated or not entry.complete:
+                self.sessions.tint(number, 3, theme.CAUTION)
+        self._no_sessions.setVisible(not rows)
+        self.sessions.selectRow(0)
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        chosen = self.sessions.chosen_rows()
+        self._open.setEnabled(len(chosen) == 1)
+        self._compare.setEnabled(len(self._entries) > 1)
+        self._compare.setText("Compare selected" if len(chosen) > 1 else "Compare visits")
+
+    def _compared(self) -> list:
+        chosen = [self._entries[number] for number in self.sessions.chosen_rows()]
+        return [entry.path for entry in (chosen if len(chosen) > 1 else self._entries[:MAX_COMPARED])]
+
+    def _open_chosen(self) -> None:
+        for number in self.sessions.chosen_rows()[:1]:
+            self._desk.session_wanted.emit(self._entries[number].path)
+
+    def _open_file(self) -> None:
+        choose_file(self, "Open a session", "Sessions (*.h5 *.hdf5)", self._desk.session_wanted.emit)

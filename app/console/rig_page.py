@@ -1,0 +1,130 @@
+"""The rig: what it is, where the gaze comes from, and the morning check."""
+
+from datetime import date
+from typing import Any
+
+from PyQt5.QtCore import pyqtSignal
+from PyQt5.QtWidgets import QHeaderView, QTableWidget, QWidget
+
+from app.console import theme
+from app.console.command import Command, in_console_words, options
+from app.console.desk import TRACKER_NAMES, Desk
+from app.console.widgets import STRETCH, Banner, Segments, Table, button, card, column, field, label, row
+
+STATUSES = {  # the worst first, as they are listed
+    "fail": ("✕ Failed", theme.BAD),
+    "warn": ("! Caution", theme.CAUTION),
+    "skip": ("– Not checked", theme.MUTED),
+    "pass": ("✓ Good", theme.GOOD),
+}
+FACTS = ("Patient's screen", "Viewing distance", "Luminance", "EyeLink")
+
+
+class RigPage(QWidget):
+    patients_wanted = pyqtSignal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self.command: Command | None = None
+        self._answered = False
+        self.tracker = Segments(TRACKER_NAMES)
+        self._facts = [label(wrap=True) for _ in FACTS]
+        self._measure = button("Measure the screen…", self.set_up)
+        self._settings = button("Tracker and lag…", self._edit_tracker)
+        self.verdict, self.lines = Banner(), Table(QTableWidget.NoSelection)
+        self.lines.setWordWrap(True)
+        self.lines.verticalHeader().setSectionResizeMode(QHeaderView.ResizeToContents)
+        self.lines.verticalHeader().setMinimumSectionSize(32)
+        self.check_button = button("Check the rig", self.check, "primary")
+        settings = card(
+            label("This rig", "heading"),
+            *(field(name, fact) for name, fact in zip(FACTS, self._facts, strict=True)),
+            STRETCH,
+            self._measure,
+            self._settings,
+        )
+        settings.setFixedWidth(270)
+        check = card(row(label("Rig check", "heading"), STRETCH, self.check_button), self.verdict, (self.lines, 1))
+        top = row(label("Rig", "title"), STRETCH, label("Take gaze from"), self.tracker)
+        self.setLayout(column(top, (row(settings, (check, 1), gap_px=16), 1)))
+        for name, widget in self.tracker.buttons.items():
+            widget.clicked.connect(lambda _, name=name: desk.use_tracker(name))
+        desk.rig_changed.connect(self._follow_rig)
+        self._follow_rig()
+
+    def set_up(self) -> None:
+        from app.console.rig_forms import ScreenForm
+
+        ScreenForm(self, self._desk).accepted.connect(self._after_measuring)
+
+    def check(self) -> None:
+        if self.command:
+            return
+        desk = self._desk
+        arguments = options(json=True, tracker=desk.tracker, rig=desk.rig_file())
+        self.command, self._answered = Command(["check", *arguments]), False
+        self.command.news.connect(self._show_check)
+        self.command.ended.connect(self._end_check)
+        self.command.start()
+        self.lines.fill((), ())
+        self.verdict.say("Checking. This takes about ten seconds, and opens the patient's screen.")
+        desk.occupied.emit(True)
+
+    def _edit_tracker(self, then_check: bool = False) -> None:
+        from app.console.rig_forms import TrackerForm
+
+        form = TrackerForm(self, self._desk)
+        if then_check:
+            form.accepted.connect(self.check)
+
+    def _after_measuring(self) -> None:
+        is_first = not self._desk.own_rig
+        self._desk.load_rig()
+        if is_first:
+            self._edit_tracker(then_check=True)
+
+    def _follow_rig(self) -> None:
+        rig = self._desk.own_rig
+        self.tracker.choose(self._desk.tracker)
+        self._settings.setEnabled(rig is not None)
+        texts = ["Not measured yet", "–", "–", "–"]
+        if rig:
+            screen, measured_on = rig.screen, rig.luminance.measured_on
+            texts = [
+                f"{screen.width_px} × {screen.height_px} at {screen.refresh_hz:g} Hz\n"
+                f"{screen.width_mm:g} × {screen.height_mm:g} mm, screen {screen.index + 1}",
+                f"{screen.distance_mm / 10:g} cm",
+                f"Measured on {measured_on}" if measured_on else "Not measured, so no thresholds in dB",
+                f"{rig.tracker.address} at {rig.tracker.rate_hz} Hz",
+            ]
+        for fact, text in zip(self._facts, texts, strict=True):
+            fact.setText(text)
+        self.lines.fill((), ())
+        self.verdict.say("Check the rig each morning, before the first patient.")
+
+    def _show_check(self, report: dict[str, Any]) -> None:
+        self._answered = True
+        checks = sorted(report["checks"], key=lambda line: list(STATUSES).index(line["status"]))
+        rows = [
+            (line["name"].capitalize(), STATUSES[line["status"]][0], in_console_words(f"{line['found']} {line['fix']}"))
+            for line in checks
+        ]
+        self.lines.fill(("Check", "Result", "What was found"), rows)
+        for number, line in enumerate(checks):
+            self.lines.tint(number, 1, STATUSES[line["status"]][1])
+        onward = {"Go to patients": self.patients_wanted.emit}
+        if self._desk.tracker != "eyelink":
+            failed = "" if report["fit"] else " Failed lines must be put right only before a person is tested."
+            self.verdict.say(f"You can run simulated exams. No EyeLink was checked.{failed}", "", onward)
+        elif report["fit"]:
+            self._desk.memory.setValue("checked_on", str(date.today()))
+            self.verdict.say("The rig is fit for exams.", "good", onward)
+        else:
+            self.verdict.say("The rig is not fit for an exam. Put the failed lines right, and check again.", "bad")
+
+    def _end_check(self, failure: str) -> None:
+        self.command = None
+        self._desk.occupied.emit(False)
+        if not self._answered:
+            self.verdict.say(failure or "The check gave no answer.", "bad")

@@ -1,0 +1,88 @@
+"""Forms that add to a session or export it."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PyQt5.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
+
+from app.console.command import Command, options
+from app.console.desk import Desk
+from app.console.dialogs import Form, choose_folder, documents_folder
+from app.console.widgets import EYE_NAMES, Segments, button, choice, field, label, row
+from sessions.audit import correct_all
+from sessions.catalogue import free_path
+from sessions.corrections import add_note
+from sessions.session import SessionInfo
+from userfiles.errors import UserError
+
+FORMAT_NAMES = {"csv": "CSV tables", "bids": "BIDS eye tracking"}
+THRESHOLD_FORMAT_NAMES = {"visualfields": "visualFields CSV", "dicom": "DICOM Ophthalmic Visual Field"}
+
+
+class NoteForm(Form):
+    def __init__(self, parent: QWidget, desk: Desk, path: Path) -> None:
+        self._desk, self._path = desk, path
+        self.text = QPlainTextEdit()
+        self.text.setTabChangesFocus(True)
+        advice = label("The report prints it. A note cannot be removed, so leave out names.", "muted")
+        super().__init__(parent, "Add a note", "Add note", self.text, advice)
+
+    def submit(self) -> None:
+        work = partial(add_note, self._path, self.text.toPlainText())
+        self._desk.files.do(self, work, lambda _: self.accept(), self.refuse)
+
+
+class CorrectionForm(Form):
+    def __init__(self, parent: QWidget, desk: Desk, path: Path, info: SessionInfo) -> None:
+        self._desk, self._path = desk, path
+        self.subject, self.eye, self.reason = QLineEdit(info.subject), Segments(EYE_NAMES), QLineEdit()
+        self.age = QLineEdit(f"{info.age_years:g}" if info.age_years else "")
+        self.eye.choose(info.eye)
+        super().__init__(
+            parent,
+            "Correct this session",
+            "Save correction",
+            row((field("ID", self.subject), 3), (field("Age (years)", self.age), 1)),
+            field("Eye that was tested", self.eye),
+            field("Reason", self.reason),
+            label("The old values stay in the session's history, with the time and this reason.", "muted"),
+        )
+
+    def submit(self) -> None:
+        age_years = self.age.text().strip() if self.age.isModified() else None
+        values = {"subject": self.subject.text(), "eye": self.eye.value, "age_years": age_years}
+        work = partial(correct_all, self._path, self.reason.text(), **values)
+        self._desk.files.do(self, work, lambda _: self.accept(), self.refuse)
+
+
+class ExportForm(Form):
+    """Exports a session, or a study's folder."""
+
+    def __init__(self, parent: QWidget, desk: Desk, source: Path, *, thresholds: bool = False) -> None:
+        self._desk, self._source = desk, source
+        self.format = choice(FORMAT_NAMES | (THRESHOLD_FORMAT_NAMES if thresholds else {}))
+        self.out = QLineEdit(str(free_path(documents_folder() / "gazefield-export")))
+        self.pseudonyms = QCheckBox("Replace IDs with pseudonyms, and leave out dates and notes")
+        self.pseudonyms.setChecked(source.is_dir())
+        browse = button("Choose…", lambda: choose_folder(self, "Export to", lambda out: self.out.setText(str(out))))
+        parts = field("Format", self.format), label("Into the folder", "muted"), row((self.out, 1), browse)
+        super().__init__(
+            parent, f"Export the {'study' if source.is_dir() else 'session'}", "Export", *parts, self.pseudonyms
+        )
+
+    def submit(self) -> None:
+        out = Path(self.out.text().strip()).expanduser()
+        if not out.is_absolute():
+            raise UserError("Choose the folder to export into.")
+        identity = "--pseudonymise" if self.pseudonyms.isChecked() else "--keep-identifiers"
+        command = Command(["export", str(self._source), identity, *options(format=self.format.currentData(), out=out)])
+        command.setParent(self._desk)
+        command.ended.connect(partial(_tell, self._desk.said.emit, out))
+        command.start()
+        self._desk.said.emit("Exporting. You can go on working.", "")
+        self.accept()
+
+
+def _tell(say: Callable[[str, str], object], out: Path, failure: str) -> None:
+    say(*((failure, "bad") if failure else (f"Exported to {out}", "good")))

@@ -1,0 +1,179 @@
+"""One session: its result, its report, its replay and its history, and what can be done next."""
+
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from PyQt5.QtCore import Qt, pyqtSignal
+from PyQt5.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidget, QTabWidget, QWidget
+
+from app.console import jobs
+from app.console.command import options
+from app.console.desk import Desk, ExamOrder
+from app.console.exam_form import OTHER_EYE, protocol_name
+from app.console.pictures import PageView, Picture, print_sheet, save_sheet
+from app.console.replay import Replay
+from app.console.session_forms import CorrectionForm, ExportForm, NoteForm
+from app.console.widgets import EYE_NAMES, STRETCH, Banner, Table, button, column, label, panel, row, set_tone
+from calibration.rig import Rig, paper_rig
+from sessions.audit import clock_text
+from sessions.catalogue import free_path
+from sessions.session import SessionInfo
+from userfiles.output import file_name_part
+from userfiles.toml import validate
+
+RESULT, REPORT, REPLAY, HISTORY = range(4)
+VERDICTS = {"bad": "Not reliable", "caution": "Reliable, with cautions", "good": "Reliable"}
+
+
+class SessionPage(QWidget):
+    left = pyqtSignal()
+    other_eye_wanted = pyqtSignal(str, str)  # the subject, and the eye just tested
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk, self.path = desk, Path()
+        self.record: jobs.Record | None = None
+        self.heading, self.details = label("", "title", wrap=True), label("", "muted", wrap=True)
+        self.state = Banner()
+        self._other_eye = button("", self._want_other_eye, "primary")
+        self._actions = panel(
+            row(
+                button("Print…", lambda: print_sheet(self, desk, jobs.Sheet((self.path,)))),
+                button("Save PDF…", self._save),
+                button("Add a note…", lambda: self._after(NoteForm(self, desk, self.path))),
+                button("Correct…", lambda: self._after(CorrectionForm(self, desk, self.path, self._info))),
+                button("Export…", lambda: ExportForm(self, desk, self.path, thresholds=self._info.kind == "threshold")),
+                STRETCH,
+                self._other_eye,
+            )
+        )
+
+        self.picture, self.report, self.replay = Picture(), PageView(), Replay()
+        self.reliability, self.sentence = label("", "heading"), label("", "lead", wrap=True)
+        self._remarks = QPlainTextEdit()
+        self._remarks.setReadOnly(True)
+        self._remarks.setStyleSheet("border: none; padding: 0;")
+        words = panel(self.reliability, self.sentence, (self._remarks, 1))
+        words.setFixedWidth(340)
+        self.trials, self.course, self.changes = (Table(QTableWidget.NoSelection) for _ in range(3))
+        for table in (self.course, self.changes):
+            table.setWordWrap(True)
+            table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeToContents)
+            table.verticalHeader().setMinimumSectionSize(34)
+        history = row((self.trials, 6), (column((self.course, 3), (self.changes, 2)), 5), gap_px=24)
+        self.tabs = QTabWidget()
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabs.addTab(panel(row((self.picture, 1), words, gap_px=20), margin_px=14), "Result")
+        self.tabs.addTab(panel(self.report, margin_px=4), "Printed page")
+        self.tabs.addTab(panel(self.replay, margin_px=14), "Replay")
+        self.tabs.addTab(panel(history, margin_px=14), "History")
+        top = row(button("‹  Back", self.left.emit), (column(self.heading, self.details, gap_px=0), 1), gap_px=16)
+        self.setLayout(column(top, self.state, (self.tabs, 1), self._actions, gap_px=10))
+
+    @property
+    def _info(self) -> SessionInfo:
+        assert self.record
+        return self.record.info
+
+    def open(self, path: Path) -> None:
+        self.path, self.record = path, None
+        self._desk.analysis.forget(self)
+        self.heading.setText("Opening…")
+        for text in (self.details, self.reliability, self.sentence):
+            text.clear()
+        self._remarks.clear()
+        self.state.say("")
+        self._other_eye.hide()
+        self._actions.setEnabled(False)
+        self.tabs.setCurrentIndex(RESULT)
+        for tab in (REPORT, REPLAY, HISTORY):
+            self.tabs.setTabEnabled(tab, False)
+        self.picture.show_text("Working out the result…")
+        self.report.show_text("Drawing the page…")
+        self._desk.analysis.do(self, partial(jobs.record_of, path), self._show_record, self._show_unreadable)
+
+    def _show_unreadable(self, why: str) -> None:
+        self.heading.setText("This session cannot be opened")
+        self.picture.show_text(why)
+
+    def _show_record(self, record: jobs.Record) -> None:
+        self.record, info = record, record.info
+        self._desk.analysis.do(self, partial(jobs.verdict_of, self.path), self._show_verdict, self.picture.show_text)
+        self._desk.analysis.do(self, jobs.Sheet((self.path,)).pixels, self.report.show_pixels, self.report.show_text)
+        self.heading.setText(f"{info.subject}  ·  {EYE_NAMES.get(info.eye, info.eye)}")
+        self.details.setText("  ·  ".join(_facts(record)))
+        if not info.complete and info.protocol:
+            self.state.say(
+                "This exam is not finished. Resuming it keeps the trials so far.",
+                "caution",
+                {"Resume the exam": self._resume},
+            )
+        if info.eye in OTHER_EYE and "study" not in info.labels:
+            self._other_eye.setText(f"Test the {'left' if info.eye == 'OD' else 'right'} eye")
+            self._other_eye.show()
+        for table, rows in ((self.trials, record.trials), (self.course, record.course), (self.changes, record.changes)):
+            table.fill(rows[0], rows[1:])
+        self.replay.load(record, _rig_of(info))
+        self._actions.setEnabled(True)
+        for tab in (REPORT, REPLAY, HISTORY):
+            self.tabs.setTabEnabled(tab, tab != REPLAY or len(record.frames) > 0)
+
+    def _show_verdict(self, verdict: jobs.Verdict) -> None:
+        assert self.record
+        self.picture.show_pixels(verdict.picture)
+        cautioned = any(not heading.startswith("SIMULATED") for heading, _ in verdict.alerts)
+        tone = "bad" if not verdict.reliable else "caution" if cautioned else "good"
+        self.reliability.setText(VERDICTS[tone])
+        set_tone(self.reliability, tone)
+        self.sentence.setText(verdict.sentence)
+        remarks = [*verdict.alerts, *(("Note", note) for note in self.record.notes)]
+        self._remarks.setPlainText("\n\n".join(f"{heading.capitalize()}: {text}" for heading, text in remarks))
+
+    def _after(self, form: NoteForm | CorrectionForm) -> None:
+        form.accepted.connect(self._desk.refresh_sessions)
+        form.accepted.connect(lambda: self.open(self.path))
+
+    def _save(self) -> None:
+        info = self._info
+        name = "_".join(filter(None, (file_name_part(info.subject), info.eye, _started(info, "%Y-%m-%d_%H%M"))))
+        save_sheet(self, self._desk, jobs.Sheet((self.path,)), name)
+
+    def _want_other_eye(self) -> None:
+        self.other_eye_wanted.emit(self._info.subject, self._info.eye)
+
+    def _resume(self) -> None:
+        info, out = self._info, free_path(self.path)
+        order = ExamOrder(
+            arguments=["resume", str(self.path), *options(out=out), *self._desk.exam_options(info.tracker)],
+            out=out,
+            subject=info.subject,
+            eye=info.eye,
+            name=protocol_name(info.protocol["name"]),
+            tracker=info.tracker,
+            rig=_rig_of(info),
+            resumes=self.path,
+        )
+        self._desk.exam_wanted.emit(order)
+
+
+def _rig_of(info: SessionInfo) -> Rig:
+    return validate(Rig, info.rig, "The session's rig") if info.rig else paper_rig()
+
+
+def _started(info: SessionInfo, pattern: str) -> str:
+    return datetime.fromisoformat(info.started).strftime(pattern) if info.started else ""
+
+
+def _facts(record: jobs.Record) -> list[str]:
+    info = record.info
+    facts = [
+        "SIMULATED, not a person's result" if info.simulated else "",
+        _started(info, "%Y-%m-%d %H:%M"),
+        protocol_name(info.protocol.get("name", "imported")),
+        f"{clock_text(record.duration_s)} of trials",
+        f"age {info.age_years:g}" if info.age_years else "",
+        f"correction {info.labels['correction']}" if "correction" in info.labels else "",
+        f"simulated scotoma: {info.scotoma}" if info.scotoma != "none" else "",
+    ]
+    return [fact for fact in facts if fact]

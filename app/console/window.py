@@ -1,0 +1,239 @@
+"""The console's window: the sidebar, the pages, and the ways between them."""
+
+from datetime import date
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PyQt5.QtCore import QTimer
+from PyQt5.QtGui import QCloseEvent
+from PyQt5.QtWidgets import QApplication, QStackedWidget, QWidget
+
+from app.console import jobs
+from app.console.command import Command, in_console_words
+from app.console.desk import TRACKER_NAMES, Desk, ExamOrder
+from app.console.patients_page import PatientsPage
+from app.console.rig_page import RigPage
+from app.console.theme import apply_theme
+from app.console.welcome_page import WelcomePage
+from app.console.widgets import STRETCH, Banner, button, label, panel, row, set_tone
+
+if TYPE_CHECKING:
+    from app.console.comparison_page import ComparisonPage
+    from app.console.exam_page import ExamPage
+    from app.console.session_page import SessionPage
+    from app.console.studies_page import StudiesPage
+
+Page = TypeVar("Page", bound=QWidget)
+SECTIONS = ("Patients", "Studies", "Rig")
+
+
+class ConsoleWindow(QWidget):
+    """Pages that need plots or the analysis are built when they are first wanted, so that the window opens at once."""
+
+    def __init__(self) -> None:
+        apply_theme()
+        super().__init__()
+        self.setWindowTitle("gazefield")
+        self.desk = desk = Desk()
+        self._section = SECTIONS[0]
+        self._examining = self._closing = False
+        self.message, self.interruptions, self.pages = Banner(), Banner(), QStackedWidget()
+        self.sections = {name: button(name, partial(self.go, name)) for name in SECTIONS}
+        for section in self.sections.values():
+            section.setCheckable(True)
+        self._working, self.source = label("", "muted"), label(wrap=True)
+        sidebar = panel(
+            label("gazefield", "title"),
+            *self.sections.values(),
+            STRETCH,
+            self._working,
+            self.source,
+            role="sidebar",
+            margin_px=10,
+        )
+        sidebar.layout().setSpacing(4)
+        sidebar.setFixedWidth(156)
+        self._content = panel(self.message, self.interruptions, (self.pages, 1), margin_px=16)
+        self.setLayout(row(sidebar, (self._content, 1), gap_px=0))
+
+        self.welcome = self._add(WelcomePage())
+        self.patients = self._add(PatientsPage(desk))
+        self.rig = self._add(RigPage(desk))
+        self.welcome.set_up_wanted.connect(self._set_up)
+        self.welcome.trial_wanted.connect(self._try_out)
+        self.rig.patients_wanted.connect(partial(self.go, "Patients"))
+        desk.said.connect(self.say)
+        desk.occupied.connect(self._occupy)
+        desk.rig_changed.connect(lambda: self._name_source(desk.tracker))
+        desk.exam_wanted.connect(self._examine)
+        desk.session_wanted.connect(self._open_session)
+        desk.comparison_wanted.connect(self._compare)
+        desk.analysis.busy_changed.connect(lambda: self._working.setText("Working…" * desk.analysis.busy))
+
+        desk.load_rig()
+        if desk.own_rig:
+            self._show_section()
+            if desk.tracker == "eyelink" and desk.memory.value("checked_on") != str(date.today()):
+                self.message.say("The rig has not been checked today.", "", {"Check it now": self._check})
+        QTimer.singleShot(0, self._look_around)
+
+    @cached_property
+    def exam(self) -> "ExamPage":
+        from app.console.exam_page import ExamPage
+
+        page = self._add(ExamPage(self.desk))
+        page.finished.connect(self._conclude)
+        return page
+
+    @cached_property
+    def session(self) -> "SessionPage":
+        from app.console.session_page import SessionPage
+
+        page = self._add(SessionPage(self.desk))
+        page.left.connect(lambda: self.go(self._section))
+        page.other_eye_wanted.connect(self._offer_other_eye)
+        return page
+
+    @cached_property
+    def comparison(self) -> "ComparisonPage":
+        from app.console.comparison_page import ComparisonPage
+
+        page = self._add(ComparisonPage(self.desk))
+        page.left.connect(lambda: self.go(self._section))
+        return page
+
+    @cached_property
+    def studies(self) -> "StudiesPage":
+        from app.console.studies_page import StudiesPage
+
+        return self._add(StudiesPage(self.desk))
+
+    def show_on_operators_screen(self) -> None:
+        screens = QApplication.screens()
+        patients_index = self.desk.own_rig.screen.index if self.desk.own_rig else None
+        screen = next((screen for index, screen in enumerate(screens) if index != patients_index), screens[0])
+        self.setGeometry(screen.availableGeometry())
+        self.showMaximized()
+
+    def go(self, section: str) -> None:
+        self._section = section
+        self.message.say("")
+        self._show_section()
+
+    def say(self, text: str, tone: str) -> None:
+        self.message.say(in_console_words(text), tone, {"Dismiss": self.message.hide})
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """A running exam is stopped and saved first."""
+        if self._examining:
+            self._closing = True
+            self.exam.send("stop")
+            event.ignore()
+            return
+        if self.rig.command:
+            self.rig.command.process.terminate()
+        self.hide()
+        self.desk.close()
+
+    def _add(self, page: Page) -> Page:
+        self.pages.addWidget(page)
+        return page
+
+    def _show_section(self) -> None:
+        for name, section in self.sections.items():
+            section.setChecked(name == self._section)
+        self.pages.setCurrentWidget(page := getattr(self, self._section.lower()))
+        page.setFocus()
+
+    def _name_source(self, tracker: str) -> None:
+        real = tracker == "eyelink"
+        name = TRACKER_NAMES.get(tracker, "Simulated eye")
+        self.source.setText(name * bool(self.desk.own_rig) if real else f"{name}: nobody is being tested")
+        set_tone(self.source, "" if real else "caution")
+
+    def _occupy(self, occupied: bool) -> None:
+        """The rig check holds the tracker and the patient's screen, so nothing else may start."""
+        for widget in (*self.sections.values(), self._content):
+            widget.setEnabled(not occupied)
+
+    def _set_up(self) -> None:
+        self.go("Rig")
+        self.rig.set_up()
+
+    def _try_out(self) -> None:
+        self.desk.use_tracker("mock")
+        self._check()
+
+    def _check(self) -> None:
+        self.go("Rig")
+        self.rig.check()
+
+    def _look_around(self) -> None:
+        last_exam = self.desk.memory.value("running_exam")
+        work = partial(jobs.interrupted, self.desk.catalogue.folder, Path(last_exam) if last_exam else None)
+        self.desk.files.do(self, work, self._offer_recovery)
+        self.desk.refresh_sessions()
+
+    def _offer_recovery(self, paths: list[Path]) -> None:
+        def recover() -> None:
+            put_off()
+            self._offer_recovery(paths[:-1])
+            self.desk.analysis.do(self, partial(jobs.salvage, paths[-1]), recovered)
+
+        def recovered(path: Path | None) -> None:
+            self.desk.refresh_sessions()
+            if path and not self._examining:
+                self._open_session(path)
+
+        def put_off() -> None:
+            self.desk.memory.remove("running_exam")
+            self.interruptions.say("")
+
+        if paths and not self._examining:
+            others = f", and {len(paths) - 1} more" * (len(paths) > 1)
+            text = f"An exam was interrupted ({paths[-1].stem}{others}). What it recorded is safe."
+            self.interruptions.say(text, "caution", {"Recover it": recover, "Later": put_off})
+
+    def _examine(self, order: ExamOrder) -> None:
+        self.desk.memory.setValue("running_exam", str(order.out))
+        self.desk.memory.sync()
+        command = Command(order.arguments)  # first, so that it starts while the page is built
+        self.exam.begin(order, command)
+        self._set_examining(True)
+        self._name_source(order.tracker)
+        self.message.say("")
+        self.interruptions.say("")
+        self.pages.setCurrentWidget(self.exam)
+
+    def _conclude(self, path: Path | None, text: str, tone: str) -> None:
+        self._set_examining(False)
+        if self._closing:
+            self.close()
+            return
+        self.desk.memory.remove("running_exam")
+        self._name_source(self.desk.tracker)
+        if path:
+            self._open_session(path)
+        else:
+            self._show_section()
+        self.say(text, tone)
+        self._look_around()
+
+    def _set_examining(self, examining: bool) -> None:
+        self._examining = examining
+        for section in self.sections.values():
+            section.setEnabled(not examining)
+
+    def _open_session(self, path: Path) -> None:
+        self.message.say("")
+        self.session.open(path)
+        self.pages.setCurrentWidget(self.session)
+
+    def _compare(self, paths: list[Path]) -> None:
+        self.comparison.open(self.patients.subject, paths)
+        self.pages.setCurrentWidget(self.comparison)
+
+    def _offer_other_eye(self, subject: str, eye: str) -> None:
+        self.go("Patients")
+        self.patients.offer_other_eye(subject, eye)
