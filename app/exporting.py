@@ -5,19 +5,21 @@ import hashlib
 import re
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reconstruction.batch import Progress, no_progress, on_all_cores, session_paths
+from reports.perimetry_formats import visualfields
 from sessions.export import bids, plain_tables
-from sessions.export.files import Entry, Row, write_rows
+from sessions.export.files import Entry, NothingToExport, Row, write_rows
 from sessions.export.pseudonyms import KEY_NAME, pseudonymised, pseudonyms_for, safe_conditions
 from sessions.hdf5 import read_info, read_session
 from sessions.recovery import interrupted_sessions
-from sessions.session import SessionInfo
+from sessions.session import Session, SessionInfo
 from userfiles.errors import UserError
 from userfiles.output import file_name_part
 
@@ -61,7 +63,9 @@ def export(
     infos, messages = _sessions_in(source, kind)
     if source.is_dir() if pseudonymise is None else pseudonymise:
         key = key or (source if source.is_dir() else source.parent) / KEY_NAME
-        jobs = _pseudonymous_jobs(infos, key, out)
+        conditions = safe_conditions(infos.values())
+        jobs = _pseudonymous_jobs(infos, conditions, key, out)
+        messages += [f"The condition '{old}' is called {new}." for old, new in conditions.items() if old != new]
         messages.append(f"IDs are pseudonyms, and dates and notes are left out. Keep the key, {key}, to yourself.")
     elif key:
         raise UserError("--key names the key of pseudonyms, and this export keeps its IDs. Add --pseudonymise.")
@@ -71,11 +75,17 @@ def export(
 
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=out if out.exists() else out.parent) as temporary:
-        folder, rows = Path(temporary), []
+        folder, rows, empty = Path(temporary), [], []
         for outcome in progress(on_all_cores(partial(_write, kind, folder), jobs), "Exporting", len(jobs)):
             if outcome.value is None:
                 raise UserError(f"{outcome.error} Nothing was exported.")
-            rows.append(outcome.value)
+            if isinstance(outcome.value, NothingToExport):
+                empty.append(outcome.value)
+            else:
+                rows.append(outcome.value)
+        if not rows:
+            raise empty[0]
+        messages += [f"Left out: {why}" for why in empty]
         prefix = "" if source.is_dir() else f"{jobs[0].name}_"
         if kind == "csv":
             write_rows(folder / f"{prefix}sessions.csv", rows)
@@ -83,8 +93,7 @@ def export(
             bids.write_dataset(rows, folder, existing=out)
         elif kind == "visualfields":
             write_rows(folder / f"{prefix}visualfields.csv", rows, encoding="utf-8")  # R would misread a mark
-            if ageless := sum(row["age"] == "NA" for row in rows):
-                messages.append(f"visualFields needs an age, and {ageless} of the sessions have none.")
+            messages += visualfields.cautions(rows)
         return Exported(_publish(folder, out), tuple(messages))
 
 
@@ -92,8 +101,7 @@ def _sessions_in(source: Path, kind: str) -> tuple[dict[Path, SessionInfo], list
     """The sessions to export, oldest first, and a line on each kind that is left out."""
     paths = session_paths(source) if source.is_dir() else [source]
     infos = {path: read_info(path) for path in paths if not _in_hidden_folder(path, source)}
-    continued = {path.with_name(name) for path, info in infos.items() if (name := info.labels.get("resumed_from"))}
-    left_out = {"that a resumed session holds too": continued & infos.keys()}
+    left_out = {"that a resumed session holds too": set(_resumed_later(infos))}
     if kind in THRESHOLD_FORMATS:
         others = {path for path, info in infos.items() if info.kind != "threshold"}
         if len(others) == len(infos):
@@ -111,6 +119,19 @@ def _sessions_in(source: Path, kind: str) -> tuple[dict[Path, SessionInfo], list
     return {path: infos[path] for path in kept}, messages
 
 
+def _resumed_later(infos: dict[Path, SessionInfo]) -> Iterator[Path]:
+    for path, info in infos.items():
+        earlier = path.parent / str(info.labels.get("resumed_from"))
+        # Files may have been renamed since, so the name alone proves nothing.
+        if (
+            earlier != path
+            and earlier in infos
+            and not infos[earlier].complete
+            and infos[earlier].started == info.started
+        ):
+            yield earlier
+
+
 def _in_hidden_folder(path: Path, source: Path) -> bool:
     return any(part.startswith(".") for part in path.relative_to(source).parts)
 
@@ -119,7 +140,7 @@ def _start_of(info: SessionInfo) -> float:
     return datetime.fromisoformat(info.started).timestamp() if info.started else 0.0
 
 
-def _pseudonymous_jobs(infos: dict[Path, SessionInfo], key: Path, out: Path) -> list[_Job]:
+def _pseudonymous_jobs(infos: dict[Path, SessionInfo], conditions: dict[str, str], key: Path, out: Path) -> list[_Job]:
     if out.exists() and any(out.iterdir()):
         raise UserError(
             f"{out} is not empty, and what it holds might identify someone. A pseudonymised export needs a new folder."
@@ -130,7 +151,6 @@ def _pseudonymous_jobs(infos: dict[Path, SessionInfo], key: Path, out: Path) -> 
         pseudonyms = pseudonyms_for((info.subject for info in infos.values()), key)
     except OSError as error:
         raise UserError(f"The key {key} cannot be kept ({error.strerror}). Give another place with --key.") from None
-    conditions = safe_conditions(infos.values())
     visits: Counter[str] = Counter()
     jobs = []
     for path, info in infos.items():
@@ -160,36 +180,40 @@ def _identified_jobs(infos: dict[Path, SessionInfo]) -> list[_Job]:
     return jobs
 
 
-def _write(kind: str, folder: Path, job: _Job) -> Row:
+def _write(kind: str, folder: Path, job: _Job) -> Row | NothingToExport:
     """Write one session's files, and return its row in the table that spans the export."""
     recorded = read_session(job.path)
     session = pseudonymised(recorded, job.participant, job.condition) if job.pseudonymous else recorded
     entry = Entry(session, job.participant, job.visit, job.name, job.pseudonymous)
-    if kind == "bids":
-        return bids.write_session(entry, folder)
+    try:
+        if kind == "bids":
+            return bids.write_session(entry, folder)
+        if kind == "csv":
+            return plain_tables.write_tables(entry, folder) | _write_result(recorded, folder, job.name)
 
+        from strategies.threshold.scoring import threshold_field
+
+        if kind == "visualfields":
+            return visualfields.row_of(entry, threshold_field(recorded))
+
+        from reports.perimetry_formats.dicom import write_dicom
+
+        write_dicom(entry, threshold_field(recorded), folder / f"{job.name}.dcm")
+        return {}
+    except NothingToExport as why:
+        return why
+
+
+def _write_result(session: Session, folder: Path, name: str) -> Row:
     from app.results import result_of
 
-    if kind == "csv":
-        row = plain_tables.write_tables(entry, folder)
-        try:
-            result = result_of(recorded)
-        except UserError:  # the recording is worth having even if it gives no result
-            return row | {"reliable": False}
-        result.to_csv(folder / f"{job.name}_{'thresholds' if session.info.kind == 'threshold' else 'map'}.csv")
-        summary = result.summary()
-        summary["reasons"] = " ".join(result.reasons)
-        return row | {name: summary[name] for name in RESULT_COLUMNS if name in summary}
-
-    field: Any = result_of(recorded)
-    if kind == "visualfields":
-        from reports.perimetry_formats.visualfields import visualfields_row
-
-        return visualfields_row(entry, field)
-    from reports.perimetry_formats.dicom import write_dicom
-
-    write_dicom(entry, field, folder / f"{job.name}.dcm")
-    return {}
+    try:
+        result = result_of(session)
+    except UserError:  # the recording is worth having without it, and the message may hold a path
+        return {"reliable": False, "reasons": "There is no result; `gazefield reconstruct` says why."}
+    result.to_csv(folder / f"{name}_{'thresholds' if session.info.kind == 'threshold' else 'map'}.csv")
+    summary = result.summary() | {"reasons": " ".join(result.reasons)}
+    return {column: summary[column] for column in RESULT_COLUMNS if column in summary}
 
 
 def _publish(folder: Path, out: Path) -> tuple[Path, ...]:

@@ -93,16 +93,18 @@ def _draw_outline(sheet: Sheet, box: Box, session: Session, trial: int) -> None:
     }
     stack = _stack(sheet, box._replace(top=top_mm, height=box.bottom - top_mm), dict.fromkeys(series, 1.0))
     starts = np.arange(0, len(frames), max(round(rate_hz), len(frames) // MAX_BINS))
+    steps_s = np.append(np.where(np.diff(frames.trial) == 0, np.diff(frames.flip_s), 1 / rate_hz), 1 / rate_hz)
+    elapsed_s = np.append(0, np.cumsum(steps_s))
     chosen = np.flatnonzero(frames.trial == trial)
     for axes, values in zip(stack, series.values(), strict=True):
         known = np.isfinite(values)
         means = np.add.reduceat(np.where(known, values, 0), starts) / np.maximum(
             1, np.add.reduceat(known, starts, dtype=int)
         )
-        axes.axvspan(chosen[0] / rate_hz, (chosen[-1] + 1) / rate_hz, color="0.9", linewidth=0)
-        axes.stairs(means, np.append(starts, len(frames)) / rate_hz, fill=True, color="0.25")
+        axes.axvspan(elapsed_s[chosen[0]], elapsed_s[chosen[-1] + 1], color="black", alpha=0.07, linewidth=0)
+        axes.stairs(means, elapsed_s[[*starts, -1]], fill=True, color="0.25")
         axes.set_ylim(0, 1.1 * max(means.max(), 1))
-    stack[-1].set(xlim=(0, session.duration_s), xlabel="Time in trials, s")
+    stack[-1].set(xlim=(0, elapsed_s[-1]), xlabel="Time in trials, s")
 
 
 def _draw_timing(sheet: Sheet, box: Box, session: Session) -> None:

@@ -1,6 +1,7 @@
 """DICOM Ophthalmic Visual Field Static Perimetry Measurements (PS3.3, C.8.26)."""
 
 import math
+import textwrap
 import uuid
 from datetime import datetime
 from importlib import metadata
@@ -12,12 +13,11 @@ from pydicom import Dataset, uid
 from pydicom.dataset import FileMetaDataset
 
 from reports.sentence import warnings_of
-from sessions.export.files import Entry
+from sessions.export.files import Entry, NothingToExport
 from stimuli.grid import SPACING_DEG
 from stimuli.threshold_protocol import FLASH_DIAMETER_DEG, FLASH_S
 from strategies.threshold.live.answers import ZERO_DB_CD_M2
 from strategies.threshold.result import NORMS_NOTE, CatchTrials, Deviations, ThresholdField
-from userfiles.errors import UserError
 
 LATERALITY = {"OD": "R", "OS": "L", "OU": "B"}
 PRIVATE_SCHEME = "99GAZEFIELD"
@@ -26,13 +26,13 @@ STRATEGY_CODES = {
     "dynamic": ("111826", "DCM", "Visual Field Dynamic Test Strategy"),
     "top": ("111825", "DCM", "Visual Field TOP Test Strategy"),
 }
-MAX_COMMENT_LENGTH = 10_240
+MAX_TEXT_LENGTH, MAX_COMMENT_LENGTH = 64, 10_240
 NAMESPACE = uuid.UUID("5d0c1f0e-3b0a-4c58-9d43-7a61f2c9b8e4")
 
 
 def write_dicom(entry: Entry, field: ThresholdField, path: Path) -> None:
     if np.isnan(field.sensitivity_db).all():
-        raise UserError(f"{entry.session.path} has no tested point, so DICOM cannot hold it. Export it as csv.")
+        raise NothingToExport(f"{entry.session.path} has no tested point, so DICOM cannot hold it. Export it as csv.")
     dataset = _item(
         **_identity(entry, field), **_parameters(entry, field), **_reliability(entry, field), **_measurements(field)
     )
@@ -69,7 +69,8 @@ def _identity(entry: Entry, field: ThresholdField) -> dict[str, Any]:
         "Modality": "OPV",
         "SeriesInstanceUID": series,
         "SeriesNumber": 1,
-        "SeriesDescription": ", ".join(marks) or "24-2 threshold exam",
+        "SeriesDescription": textwrap.shorten(", ".join(marks), MAX_TEXT_LENGTH, placeholder=" ...")
+        or "24-2 threshold exam",
         "Manufacturer": "gazefield",
         "ManufacturerModelName": "gazefield",
         "DeviceSerialNumber": "none",

@@ -11,10 +11,12 @@ from strategies.threshold.result import ThresholdField
 NO_DATE = datetime(1900, 1, 1)
 
 
-def visualfields_row(entry: Entry, field: ThresholdField) -> Row:
+def row_of(entry: Entry, field: ThresholdField) -> Row:
     """The field's values are in the right eye's layout already, as visualFields wants them for either eye."""
     info = entry.session.info
-    started = datetime.fromisoformat(info.started) if info.started else NO_DATE + timedelta(seconds=int(entry.visit))
+    started = datetime.fromisoformat(info.started) if info.started else NO_DATE
+    if entry.pseudonymous:
+        started += timedelta(seconds=int(entry.visit))
     marks = {"simulated": info.simulated, "simulated-scotoma": info.scotoma != "none", "unreliable": not field.reliable}
     minutes, seconds = divmod(round(field.duration_s), 60)
     row = {
@@ -32,3 +34,11 @@ def visualfields_row(entry: Entry, field: ThresholdField) -> Row:
     for number, value_db in enumerate(field.sensitivity_db.tolist(), start=1):
         row[f"l{number}"] = None if np.isnan(value_db) else round(value_db, 1)
     return {name: "NA" if value is None else value for name, value in row.items()}
+
+
+def cautions(rows: list[Row]) -> list[str]:
+    counts = {
+        "have no age, and visualFields refuses them": sum(row["age"] == "NA" for row in rows),
+        "are unreliable, as the column `type` says": sum("unreliable" in row["type"] for row in rows),
+    }
+    return [f"{count} of the exams {what}." for what, count in counts.items() if count]

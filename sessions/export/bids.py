@@ -11,7 +11,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from sessions.export.files import Entry, Row, to_json, write_json, write_mask_picture, write_numbers
+from sessions.export.files import Entry, NothingToExport, Row, to_json, write_json, write_mask_picture, write_numbers
 from sessions.export.plain_tables import ANGLE, SHARE, TIME, frame_columns
 from sessions.quality import quality_of
 from sessions.session import Session
@@ -54,7 +54,7 @@ def write_session(entry: Entry, root: Path) -> Row:
     """Write one session's folder, and return its row for the table of participants."""
     session = entry.session
     if not len(session.samples):
-        raise UserError(f"{session.path} has no gaze samples, so BIDS cannot hold it. Export it as csv.")
+        raise NothingToExport(f"{session.path} has no gaze samples, so BIDS cannot hold it. Export it as csv.")
     subject, visit = f"sub-{entry.participant}", f"ses-{entry.visit}"
     folder = root / subject / visit / "beh"
     folder.mkdir(parents=True)

@@ -10,10 +10,15 @@ from typing import IO, Any
 import numpy as np
 
 from sessions.session import Session
+from userfiles.errors import UserError
 from userfiles.output import spreadsheet_text
 
 CHUNK_ROWS = 20_000
 Row = dict[str, Any]
+
+
+class NothingToExport(UserError):
+    """The exam ended before it had what this format needs. A study's export goes on without it."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from dicom_validator.validator.iod_validator import IODValidator
 
 from app.exporting import export
 from sessions.hdf5 import write_session
-from sessions.session import Correction
+from sessions.session import Correction, Event
 
 IOD = "ophthalmic-visual-field-static-perimetry-measurements"
 SOP_CLASS = "1.2.840.10008.5.1.4.1.1.80.1"
@@ -68,7 +68,8 @@ def standard():
 def exported(session, folder, pseudonymise=False, **changes):
     note = Correction("2026-03-04T10:15:00+01:00", "note", None, "=1+1 \\ 李\x07", "")
     session = replace(session, info=replace(session.info, **changes), samples=session.samples[:1], corrections=(note,))
-    write_session(folder / "s.h5", session)
+    override = Event(0, "drift_check", {"calibration": 0, "outcome": "overridden"})
+    write_session(folder / "s.h5", replace(session, events=(*session.events, override)))
     (file,) = export(folder / "s.h5", "dicom", folder / "out", pseudonymise=pseudonymise).files
     return pydicom.dcmread(file)
 

@@ -179,6 +179,29 @@ def test_a_resumed_exam_is_exported_once(exams, tmp_path):
     assert len(rows_of(exported.files[0])) == 1 and "resumed" in exported.messages[0]
 
 
+def test_a_renamed_session_is_not_taken_for_its_own_first_part(exams, tmp_path):
+    saved(tmp_path / "study" / "a.h5", exams["unfinished"][0], complete=False, labels={"resumed_from": "a.h5"})
+    assert len(export(tmp_path / "study", "dicom", tmp_path / "out").files) == 1
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_an_exam_that_never_began_does_not_stop_a_studys_export(exams, tmp_path, kind):
+    session = exams["threshold"][0]
+    empty = replace(session, frames=session.frames[:0], samples=session.samples[:0], events=session.events[:1])
+    saved(tmp_path / "study" / "empty.h5", empty, complete=False)
+    saved(tmp_path / "study" / "whole.h5", session)
+    exported = export(tmp_path / "study", kind, tmp_path / "out")
+    assert exported.files and ("empty.h5 has no" in str(exported.messages)) == (kind in ("bids", "dicom"))
+
+
+def test_kept_identifiers_that_differ_only_in_case_or_signs_stay_apart(exams, tmp_path):
+    for number, subject in enumerate(["ab", "AB", "a-b", "ab"]):
+        saved(tmp_path / "study" / f"{number}.h5", exams["unfinished"][0], subject=subject)
+    files = export(tmp_path / "study", "dicom", tmp_path / "out", pseudonymise=False).files
+    assert len({file.name.lower() for file in files}) == 4
+    assert len({file.name.lower().split("_")[0] for file in files}) == 3
+
+
 def test_the_frames_table_can_be_imported_again_without_the_discarded_trials(exams, tmp_path):
     session = exams["masked"][0]
     export(saved(tmp_path / "s.h5", session, [Event(99, "trial_discarded", {"trial": 1})]), "csv", tmp_path)
