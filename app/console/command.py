@@ -42,8 +42,9 @@ class Command(QObject):
     news = pyqtSignal(object)
     ended = pyqtSignal(str)  # why it failed, or the empty text
 
-    def __init__(self, arguments: Sequence[str]) -> None:
+    def __init__(self, name: str, arguments: Sequence[str]) -> None:
         super().__init__()
+        self._name = name
         self._errors = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")  # noqa: SIM115
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "app.cli", *arguments],
@@ -72,13 +73,13 @@ class Command(QObject):
         with self._errors:
             self._errors.seek(0)
             errors = self._errors.read().strip()
-        self.ended.emit(_cause(errors) if self.process.wait() else "")
+        self.ended.emit(_cause(self._name, errors) if self.process.wait() else "")
 
 
-def _cause(errors: str) -> str:
+def _cause(name: str, errors: str) -> str:
     _, found, message = f"\n{errors}".rpartition(f"\n{ERROR_PREFIX}")
     if found:
         return message
     print(errors, file=sys.stderr)
     last_line = f" ({errors.splitlines()[-1][:200]})" if "Traceback" in errors else ""
-    return f"The program stopped unexpectedly{last_line}."
+    return f"The {name} stopped unexpectedly{last_line}."

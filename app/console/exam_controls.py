@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PyQt5.QtCore import Qt, pyqtSignal
+from PyQt5.QtCore import Qt, QTimer, pyqtSignal
 from PyQt5.QtGui import QKeySequence
 from PyQt5.QtWidgets import QFrame, QGridLayout, QLineEdit, QShortcut
 
@@ -19,6 +19,7 @@ CALIBRATION_COMMANDS = (Choice("pause", "Cancel the calibration", "p"),)
 KEY_NAMES = {"space": "Space", "escape": "Esc"}
 REDO = "redo_"  # these choices are clicks on the picture
 LONG_LABEL = 30
+SETTLE_MS = 400  # new choices wait this long, or a double click would answer two questions
 
 
 class ExamControls(QFrame):
@@ -34,6 +35,10 @@ class ExamControls(QFrame):
         self.reason.setPlaceholderText("To go on anyway, type the reason here, or choose one next. It is stored.")
         self._buttons = QGridLayout()
         self._keys: list[QShortcut] = []
+        self._choices: tuple[Choice, ...] | None = None
+        self._settling = QTimer(self)
+        self._settling.setSingleShot(True)
+        self._settling.timeout.connect(lambda: self._set_usable(True))
         self.stop = button("", lambda: self.chosen.emit(STOP.name, ""), "stop")
         self.stop.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -55,6 +60,9 @@ class ExamControls(QFrame):
         self.kind = kind
         self.question.setText(text)
         set_tone(self.question, tone)
+        if choices == self._choices:
+            return
+        self._choices = choices
         self.reason.clear()
         self.reason.setVisible(any(choice.name == "override" for choice in choices))
         clear(self._buttons)
@@ -76,6 +84,12 @@ class ExamControls(QFrame):
             key.setAutoRepeat(False)  # a held key must not answer the next question too
             key.activated.connect(lambda name=name: self._choose(name))
         self.setFocus()
+        self._set_usable(False)
+        self._settling.start(SETTLE_MS)
+
+    def _set_usable(self, usable: bool) -> None:
+        for item in (*self._keys, *(self._buttons.itemAt(place).widget() for place in range(self._buttons.count()))):
+            item.setEnabled(usable)
 
     def _choose(self, name: str) -> None:
         self.chosen.emit(name, self.reason.text().strip() if name == "override" else "")

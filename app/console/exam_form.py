@@ -6,36 +6,17 @@ from PyQt5.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QLineEdit
 
 from app.console.command import options
 from app.console.desk import Desk, ExamOrder
-from app.console.dialogs import choose_file
+from app.console.protocol_choice import ProtocolChoice, protocol_name
 from app.console.widgets import EYE_NAMES, STRETCH, Banner, Segments, button, choice, column, field, label, panel, row
 from calibration.rig import Rig
 from calibration.screen_file import write_rig
 from sessions.catalogue import Entry, new_session_path
 from sessions.identity import checked_age
+from sessions.session import SessionInfo
 from userfiles.errors import UserError
-from userfiles.home import data_home
 
-PROTOCOL_NAMES = {
-    "adaptive": "Adaptive map (1 to 3 min)",
-    "threshold-24-2": "Thresholds, 24-2",
-    "quick": "Quick tracking (2 min)",
-    "paper": "Full tracking (8 min)",
-}
 DEFECT_NAMES = {"none": "None", "central": "Central loss", "hemifield": "Half the field", "peripheral": "Tunnel vision"}
 OTHER_EYE = {"OD": "OS", "OS": "OD"}
-FROM_A_FILE = ""
-
-
-def protocol_options() -> dict[str, str]:
-    """The built-in protocols, and those in the user's own `protocols` folder."""
-    return PROTOCOL_NAMES | {str(path): path.stem for path in sorted((data_home() / "protocols").glob("*.toml"))}
-
-
-def protocol_name(protocol: str) -> str:
-    """A protocol's name or file, as the operator knows it."""
-    if protocol in PROTOCOL_NAMES:
-        return PROTOCOL_NAMES[protocol].partition(" (")[0]
-    return Path(protocol).stem if protocol.lower().endswith(".toml") else protocol
 
 
 class ExamForm(QFrame):
@@ -44,7 +25,7 @@ class ExamForm(QFrame):
         self._desk, self._subject = desk, ""
         self._corrections: dict[str, str] = {}  # each eye has its own lens
         self.eye = Segments(EYE_NAMES)
-        self.protocol = choice(protocol_options() | {FROM_A_FILE: "From a protocol file…"})
+        self.protocol = ProtocolChoice()
         self.age = QLineEdit()
         self.correction = QLineEdit()
         self.correction.setMaxLength(80)
@@ -78,7 +59,7 @@ class ExamForm(QFrame):
         layout.setContentsMargins(16, 14, 16, 14)
         self.eye.changed.connect(self._follow_eye)
         self.correction.textEdited.connect(lambda text: self._corrections.update({self.eye.value: text}))
-        self.protocol.activated.connect(self._follow_protocol)
+        self.patched.clicked.connect(self.problem.hide)
         desk.rig_changed.connect(self._follow_rig)
         self._follow_rig()
 
@@ -89,9 +70,17 @@ class ExamForm(QFrame):
         age_years = next((entry.age_today() for entry in earlier if entry.age_years), None)
         self.age.setText(f"{age_years:g}" if age_years else "")
         self.protocol.setCurrentIndex(0)
+        self.defect.setCurrentIndex(0)
         self.crosses.setChecked(False)
         self._follow_rig()
         self.eye.choose("OD")
+
+    def repeat_for_other_eye(self, info: SessionInfo) -> None:
+        self.protocol.choose(info.protocol["name"])
+        self.age.setText(f"{info.age_years:g}" if info.age_years else "")
+        self.distance.setValue(info.rig["screen"]["distance_mm"] / 10)
+        self.eye.choose(OTHER_EYE[info.eye])
+        self.patched.setFocus()
 
     def _follow_eye(self) -> None:
         other = OTHER_EYE.get(self.eye.value)
@@ -105,15 +94,6 @@ class ExamForm(QFrame):
         self.distance.setValue(self._desk.rig.screen.distance_mm / 10)
         self._defect_field.setVisible(self._desk.tracker == "mock")
         self.start.setText("Start exam" if self._desk.tracker == "eyelink" else "Start simulated exam")
-
-    def _follow_protocol(self) -> None:
-        def add(path: Path) -> None:
-            self.protocol.insertItem(place := self.protocol.count() - 1, path.stem, str(path))
-            self.protocol.setCurrentIndex(place)
-
-        if self.protocol.currentData() == FROM_A_FILE:
-            self.protocol.setCurrentIndex(0)
-            choose_file(self, "Choose a protocol", "Protocols (*.toml)", add)
 
     def _try_start(self) -> None:
         try:

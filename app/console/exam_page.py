@@ -27,6 +27,10 @@ PHASES = {
     "paused": ("Paused", "Paused."),
     "saving": ("Saving", "Saving the session…"),
 }
+EYELINK_CALIBRATION = (
+    "On the EyeLink host: set up the camera, press C to calibrate, then O to leave. "
+    "Nine more targets then measure the error."
+)
 PHASE_COMMANDS = {"calibration": CALIBRATION_COMMANDS, "practice": COMMANDS[:2], "rest": COMMANDS, "trial": COMMANDS}
 
 
@@ -119,7 +123,9 @@ class ExamPage(QWidget):
 
     def _show_commands(self) -> None:
         self._views.setCurrentIndex(0)
-        self.controls.show_commands(PHASES[self.phase][1], PHASE_COMMANDS.get(self.phase, ()))
+        on_host = (self.phase, self.order.tracker) == ("calibration", "eyelink")
+        text = EYELINK_CALIBRATION if on_host else PHASES[self.phase][1]
+        self.controls.show_commands(text, PHASE_COMMANDS.get(self.phase, ()))
 
     def _ask(self, prompt: dict[str, Any]) -> None:
         self.controls.show_prompt(prompt)

@@ -11,7 +11,7 @@ from app.console.plots import DegreePlot, pg
 from calibration.geometry import field_positions
 from reconstruction.field_map import CENTRAL, HALF_HEIGHT_DEG, HALF_WIDTH_DEG, SHAPE, cell_sums
 
-BLOCK_CELLS = 4  # the console samples the exam sparsely, so it counts coverage in 4° blocks
+BLOCK_CELLS = 3  # the console samples the exam sparsely, so it counts coverage in 3° blocks
 WELL_COVERED_SAMPLES = 25
 UNTESTED_RGB = (208, 222, 233)
 RINGS_DEG = (10, 20)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 LIVE_MODULES = ("calibration.geometry", "reconstruction.field_map", "sessions.audit")
 ANALYSIS_MODULES = ("app.results", "reports.page", "reports.result_picture")
 SCREEN_DPI, PRINT_DPI = 150, 300
-MASK_STEP = 4  # texels to a pixel of the console's picture
+MASK_STEP = 2  # texels to a pixel of the console's picture
 REMEMBERED_SESSIONS = 12
 
 
@@ -85,7 +85,6 @@ def record_of(path: Path) -> Record:
 
 def verdict_of(path: Path) -> Verdict:
     from reports.result_picture import result_figure
-
     from reports.sentence import plain_sentence, warnings_of
     from reports.sheet import pixels_of
 

@@ -1,16 +1,19 @@
 """Find or add a subject, start their exam, and browse their earlier sessions."""
 
 from datetime import date
+from pathlib import Path
 
 from PyQt5.QtWidgets import QAbstractItemView, QHeaderView, QLineEdit, QStackedWidget, QWidget
 
 from app.console import theme
 from app.console.desk import Desk
 from app.console.dialogs import choose_file
-from app.console.exam_form import OTHER_EYE, ExamForm, protocol_name
+from app.console.exam_form import ExamForm
+from app.console.protocol_choice import protocol_name
 from app.console.widgets import EYE_NAMES, STRETCH, Table, button, card, date_text, label, panel, row
 from sessions.catalogue import MAX_MATCHES, Entry, Subject, without_continued
 from sessions.identity import MAX_ID_LENGTH, checked_subject
+from sessions.session import SessionInfo
 from userfiles.errors import UserError
 
 MAX_COMPARED = 12
@@ -21,6 +24,7 @@ class PatientsPage(QWidget):
         super().__init__()
         self._desk = desk
         self.subject = ""
+        self._is_indexed = False
         self._found: list[Subject] = []
         self._entries: list[Entry] = []
 
@@ -31,9 +35,9 @@ class PatientsPage(QWidget):
         self.matches = Table()
         self.matches.horizontalHeader().setStretchLastSection(False)
         self._hint = label("", "muted", wrap=True)
-        self.add = button("Add as a new patient", self._add, "primary")
+        self.add = button("Add as a new patient", self._add)
         open_file = button("Open a session file…", self._open_file)
-        finder = card(label("Patients", "heading"), self.search, self.add, self._hint, (self.matches, 1), open_file)
+        finder = card(label("Patients", "heading"), self.search, self._hint, self.add, (self.matches, 1), open_file)
         finder.setFixedWidth(300)
 
         self.heading = label("", "title", wrap=True)
@@ -70,22 +74,31 @@ class PatientsPage(QWidget):
             self._list_sessions()
             self.form.prepare(subject, self._entries)
             self._sides.setCurrentIndex(1)
-            self._mark_subject()
             self._desk.warm_up()
+        self.search.clear()
+        self._mark_subject()
 
-    def offer_other_eye(self, subject: str, eye: str) -> None:
-        self.choose(subject)
-        self.form.eye.choose(OTHER_EYE[eye])
-        self.form.patched.setFocus()
+    def offer_other_eye(self, info: SessionInfo) -> None:
+        self.choose(info.subject)
+        self.form.repeat_for_other_eye(info)
+
+    def dismiss(self) -> None:
+        """Put the patient away, so that the next one's exam cannot be started under this ID."""
+        self.subject = ""
+        self._sides.setCurrentIndex(0)
 
     def _find(self) -> None:
         text = self.search.text().strip()
+        if text:
+            self.dismiss()
         self._found = self._desk.catalogue.find(text)
         self.matches.fill(("ID", "Last seen"), [(s.id, str(date.fromtimestamp(s.last_s))) for s in self._found])
         self.matches.horizontalHeader().setSectionResizeMode(0, QHeaderView.Stretch)
         self.matches.resizeColumnToContents(1)
         self.add.setVisible(bool(text) and not self._exact_match())
-        if text:
+        if not self._is_indexed:
+            self._hint.setText("Reading the sessions…")
+        elif text:
             many = "Type more of the ID to narrow these down." if len(self._found) >= MAX_MATCHES else "Matching IDs"
             self._hint.setText(many if self._found else "No patient has this ID.")
         else:
@@ -118,10 +131,10 @@ class PatientsPage(QWidget):
         except UserError as error:
             self._desk.complain(error)
         else:
-            self.search.clear()
             self.form.age.setFocus()
 
     def _reload(self) -> None:
+        self._is_indexed = True
         self._find()
         self._list_sessions()
 
@@ -150,7 +163,7 @@ class PatientsPage(QWidget):
         self._compare.setEnabled(len(self._entries) > 1)
         self._compare.setText("Compare selected" if len(chosen) > 1 else "Compare visits")
 
-    def _compared(self) -> list:
+    def _compared(self) -> list[Path]:
         chosen = [self._entries[number] for number in self.sessions.chosen_rows()]
         return [entry.path for entry in (chosen if len(chosen) > 1 else self._entries[:MAX_COMPARED])]
 

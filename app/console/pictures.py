@@ -13,7 +13,7 @@ from app.console import jobs
 from app.console.desk import Desk
 from app.console.dialogs import choose_new_file
 
-MAX_PAGE_WIDTH_PX = 1100
+MAX_PAGE_WIDTH_PX = 900
 PAPER_MARGIN_PX = 12
 
 

@@ -63,7 +63,7 @@ class RigPage(QWidget):
             return
         desk = self._desk
         arguments = options(json=True, tracker=desk.tracker, rig=desk.rig_file())
-        self.command, self._answered = Command(["check", *arguments]), False
+        self.command, self._answered = Command("check", ["check", *arguments]), False
         self.command.news.connect(self._show_check)
         self.command.ended.connect(self._end_check)
         self.command.start()

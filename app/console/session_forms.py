@@ -76,7 +76,9 @@ class ExportForm(Form):
         if not out.is_absolute():
             raise UserError("Choose the folder to export into.")
         identity = "--pseudonymise" if self.pseudonyms.isChecked() else "--keep-identifiers"
-        command = Command(["export", str(self._source), identity, *options(format=self.format.currentData(), out=out)])
+        command = Command(
+            "export", ["export", str(self._source), identity, *options(format=self.format.currentData(), out=out)]
+        )
         command.setParent(self._desk)
         command.ended.connect(partial(_tell, self._desk.said.emit, out))
         command.start()

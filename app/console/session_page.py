@@ -1,6 +1,6 @@
 """One session: its result, its report, its replay and its history, and what can be done next."""
 
-from datetime import datetime
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from PyQt5.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidget, QTabWidge
 from app.console import jobs
 from app.console.command import options
 from app.console.desk import Desk, ExamOrder
-from app.console.exam_form import OTHER_EYE, protocol_name
+from app.console.exam_form import OTHER_EYE
 from app.console.pictures import PageView, Picture, print_sheet, save_sheet
+from app.console.protocol_choice import protocol_name
 from app.console.replay import Replay
 from app.console.session_forms import CorrectionForm, ExportForm, NoteForm
-from app.console.widgets import EYE_NAMES, STRETCH, Banner, Table, button, column, label, panel, row, set_tone
+from app.console.widgets import EYE_NAMES, STRETCH, Banner, Table, button, clear, column, label, panel, row, set_tone
 from calibration.rig import Rig, paper_rig
 from sessions.audit import clock_text
 from sessions.catalogue import free_path
@@ -28,7 +29,8 @@ VERDICTS = {"bad": "Not reliable", "caution": "Reliable, with cautions", "good":
 
 class SessionPage(QWidget):
     left = pyqtSignal()
-    other_eye_wanted = pyqtSignal(str, str)  # the subject, and the eye just tested
+    other_eye_wanted = pyqtSignal(SessionInfo)
+    next_patient_wanted = pyqtSignal()
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -36,7 +38,7 @@ class SessionPage(QWidget):
         self.record: jobs.Record | None = None
         self.heading, self.details = label("", "title", wrap=True), label("", "muted", wrap=True)
         self.state = Banner()
-        self._other_eye = button("", self._want_other_eye, "primary")
+        self._onward = row()
         self._actions = panel(
             row(
                 button("Print…", lambda: print_sheet(self, desk, jobs.Sheet((self.path,)))),
@@ -45,7 +47,7 @@ class SessionPage(QWidget):
                 button("Correct…", lambda: self._after(CorrectionForm(self, desk, self.path, self._info))),
                 button("Export…", lambda: ExportForm(self, desk, self.path, thresholds=self._info.kind == "threshold")),
                 STRETCH,
-                self._other_eye,
+                self._onward,
             )
         )
 
@@ -54,6 +56,7 @@ class SessionPage(QWidget):
         self._remarks = QPlainTextEdit()
         self._remarks.setReadOnly(True)
         self._remarks.setStyleSheet("border: none; padding: 0;")
+        self._remarks.document().setDocumentMargin(0)
         words = panel(self.reliability, self.sentence, (self._remarks, 1))
         words.setFixedWidth(340)
         self.trials, self.course, self.changes = (Table(QTableWidget.NoSelection) for _ in range(3))
@@ -84,7 +87,7 @@ class SessionPage(QWidget):
             text.clear()
         self._remarks.clear()
         self.state.say("")
-        self._other_eye.hide()
+        clear(self._onward)
         self._actions.setEnabled(False)
         self.tabs.setCurrentIndex(RESULT)
         for tab in (REPORT, REPLAY, HISTORY):
@@ -109,9 +112,7 @@ class SessionPage(QWidget):
                 "caution",
                 {"Resume the exam": self._resume},
             )
-        if info.eye in OTHER_EYE and "study" not in info.labels:
-            self._other_eye.setText(f"Test the {'left' if info.eye == 'OD' else 'right'} eye")
-            self._other_eye.show()
+        self._offer_next_step(info)
         for table, rows in ((self.trials, record.trials), (self.course, record.course), (self.changes, record.changes)):
             table.fill(rows[0], rows[1:])
         self.replay.load(record, _rig_of(info))
@@ -139,8 +140,20 @@ class SessionPage(QWidget):
         name = "_".join(filter(None, (file_name_part(info.subject), info.eye, _started(info, "%Y-%m-%d_%H%M"))))
         save_sheet(self, self._desk, jobs.Sheet((self.path,)), name)
 
-    def _want_other_eye(self) -> None:
-        self.other_eye_wanted.emit(self._info.subject, self._info.eye)
+    def _offer_next_step(self, info: SessionInfo) -> None:
+        if "study" in info.labels or _started(info, "%Y-%m-%d") != str(date.today()) or not info.protocol:
+            return
+        today = [
+            entry
+            for entry in self._desk.catalogue.sessions(info.subject)
+            if date.fromtimestamp(entry.started_s) == date.today()
+        ]
+        other = OTHER_EYE.get(info.eye)
+        is_due = other and not any(entry.eye == other and entry.kind == info.kind and entry.complete for entry in today)
+        self._onward.addWidget(button("Next patient", self.next_patient_wanted.emit, "" if is_due else "primary"))
+        if is_due:
+            name = f"Test the {'left' if other == 'OS' else 'right'} eye"
+            self._onward.addWidget(button(name, lambda: self.other_eye_wanted.emit(info), "primary"))
 
     def _resume(self) -> None:
         info, out = self._info, free_path(self.path)

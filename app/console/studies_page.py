@@ -10,8 +10,8 @@ from app.console import jobs, theme
 from app.console.command import options
 from app.console.desk import TRACKER_NAMES, Desk, ExamOrder
 from app.console.dialogs import choose_file
-from app.console.exam_form import protocol_name
 from app.console.pictures import Picture
+from app.console.protocol_choice import protocol_name
 from app.console.session_forms import ExportForm
 from app.console.study_forms import MaskDialog, StudyForm
 from app.console.widgets import (
@@ -34,6 +34,8 @@ from userfiles.errors import UserError
 
 MARKS = {"done": ("✓ ", theme.GOOD), "incomplete": ("◐ ", theme.CAUTION), "to do": ("", theme.MUTED)}
 MAX_WARNINGS = 3
+REHEARSAL = "A rehearsal: it is kept apart from the study."
+PATCHES = {"OD": "Patch the left eye first.", "OS": "Patch the right eye first."}
 
 
 class StudiesPage(QWidget):
@@ -58,10 +60,10 @@ class StudiesPage(QWidget):
         self.next_name, self.preview = label("", "heading", wrap=True), Picture()
         self.age, self.tracker = QLineEdit(), choice(TRACKER_NAMES)
         self.photodiode = QCheckBox("Show a photodiode patch")
-        self._rehearsal = label("A rehearsal: it is kept apart from the study.", "muted", wrap=True)
+        self._advice = label("", "muted", wrap=True)
         self.run = button("Run this session", self._run, "primary")
         inputs = row((field("Age (years)", self.age), 2), (field("Gaze from", self.tracker), 3))
-        side = card(self.next_name, (self.preview, 1), inputs, self.photodiode, self._rehearsal, self.run)
+        side = card(self.next_name, (self.preview, 1), inputs, self.photodiode, self._advice, self.run)
         side.setMinimumWidth(340)
         self._empty = label("Plan a new study, or open a study file.", "lead")
         self._sides = QStackedWidget()
@@ -118,7 +120,7 @@ class StudiesPage(QWidget):
             "\n".join([*standing.warnings, *messages][:MAX_WARNINGS]), "caution" if standing.warnings else ""
         )
         self.summary.setText(("Rehearsal: " if rehearsal else "") + standing.summary())
-        self._rehearsal.setVisible(rehearsal)
+        self._advice.setText(REHEARSAL if rehearsal else PATCHES.get(settings.eye, ""))
         self._export.setEnabled(any(step.session for steps in standing.steps.values() for step in steps))
         self._sides.setCurrentIndex(1)
 
@@ -151,7 +153,7 @@ class StudiesPage(QWidget):
             self.next_name.setText(f"{participant} has finished.")
             return
         sitting = step.sitting
-        self.next_name.setText(f"Next for {participant}: session {sitting.position}, {sitting.condition}")
+        self.next_name.setText(f"Next for {participant}\nSession {sitting.position}: {sitting.condition}")
         self.run.setText("Resume this session" if step.session else "Run this session")
         work = partial(jobs.mask_preview, sitting.scotoma, sitting.seed, self.standing.study.settings.eye)
         self._desk.analysis.do(self.preview, work, self.preview.show_pixels, self.preview.show_text)

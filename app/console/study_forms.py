@@ -9,8 +9,8 @@ from PyQt5.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QS
 from app.console import jobs
 from app.console.desk import Desk
 from app.console.dialogs import Form, choose_file, choose_folder, documents_folder
-from app.console.exam_form import protocol_options
 from app.console.pictures import Picture
+from app.console.protocol_choice import ProtocolChoice
 from app.console.widgets import EYE_NAMES, STRETCH, button, card, choice, column, field, label, row
 from app.studies.plan import MAX_PARTICIPANTS, PAPER_CONDITIONS, new_seed, write_study
 from userfiles.errors import UserError
@@ -34,10 +34,9 @@ class MaskBrowser(QWidget):
         self.seed.setKeyboardTracking(False)
         self.eye.setCurrentIndex(self.eye.findData("OU"))
         add = button("Add a mask file…", lambda: choose_file(self, "Choose a mask", MASK_FILES, self._add_file))
-        left = column((card(self.names, margin_px=4), 1), add)
-        right = column((card(self.picture, margin_px=4), 1), row(field("Eye", self.eye), field("Seed", self.seed)))
-        self.setLayout(row((left, 2), (right, 4)))
-        self.setMinimumHeight(340)
+        left = column((card(self.names, margin_px=4), 1), add, row(field("Eye", self.eye), field("Seed", self.seed)))
+        self.setLayout(row((left, 2), (card(self.picture, margin_px=4), 3)))
+        self.setMinimumHeight(410)
         for signal in (self.names.currentRowChanged, self.seed.valueChanged, self.eye.activated):
             signal.connect(self._preview)
         self.picture.show_text("Loading…")
@@ -77,7 +76,7 @@ class MaskDialog(QDialog):
         self.masks = MaskBrowser(desk)
         self.setLayout(layout := column((self.masks, 1), row(STRETCH, button("Close", self.reject))))
         layout.setContentsMargins(20, 18, 20, 18)
-        self.resize(900, 600)
+        self.resize(1040, 640)
         self.open()
 
 
@@ -89,8 +88,8 @@ class StudyForm(Form):
         self.name, self.folder, self.participants = QLineEdit(), QLineEdit(str(documents_folder())), QSpinBox()
         self.participants.setRange(1, MAX_PARTICIPANTS)
         self.participants.setValue(50)
-        self.protocol = choice({key: name for key, name in protocol_options().items() if key != "threshold-24-2"})
-        self.protocol.setCurrentIndex(self.protocol.findData("paper"))
+        self.protocol = ProtocolChoice()
+        self.protocol.choose("paper")
         self.masks = MaskBrowser(desk, PAPER_CONDITIONS)
         browse = button(
             "Choose…", lambda: choose_folder(self, "Keep the study in", lambda at: self.folder.setText(str(at)))
@@ -107,7 +106,7 @@ class StudyForm(Form):
             label("Conditions. Each participant sits every ticked one, in a counterbalanced order.", "muted"),
             (self.masks, 1),
             row(label("Keep it in"), (self.folder, 1), browse),
-            width_px=820,
+            width_px=900,
         )
 
     def submit(self) -> None:

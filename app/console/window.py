@@ -17,6 +17,7 @@ from app.console.rig_page import RigPage
 from app.console.theme import apply_theme
 from app.console.welcome_page import WelcomePage
 from app.console.widgets import STRETCH, Banner, button, label, panel, row, set_tone
+from sessions.session import SessionInfo
 
 if TYPE_CHECKING:
     from app.console.comparison_page import ComparisonPage
@@ -93,6 +94,8 @@ class ConsoleWindow(QWidget):
         page = self._add(SessionPage(self.desk))
         page.left.connect(lambda: self.go(self._section))
         page.other_eye_wanted.connect(self._offer_other_eye)
+        page.next_patient_wanted.connect(self.patients.dismiss)
+        page.next_patient_wanted.connect(partial(self.go, "Patients"))
         return page
 
     @cached_property
@@ -198,13 +201,14 @@ class ConsoleWindow(QWidget):
     def _examine(self, order: ExamOrder) -> None:
         self.desk.memory.setValue("running_exam", str(order.out))
         self.desk.memory.sync()
-        command = Command(order.arguments)  # first, so that it starts while the page is built
+        command = Command("exam", order.arguments)  # first, so that it starts while the page is built
         self.exam.begin(order, command)
         self._set_examining(True)
         self._name_source(order.tracker)
         self.message.say("")
         self.interruptions.say("")
         self.pages.setCurrentWidget(self.exam)
+        self.exam.controls.setFocus()
 
     def _conclude(self, path: Path | None, text: str, tone: str) -> None:
         self._set_examining(False)
@@ -229,11 +233,12 @@ class ConsoleWindow(QWidget):
         self.message.say("")
         self.session.open(path)
         self.pages.setCurrentWidget(self.session)
+        self.session.setFocus()  # a late Space from the exam must press no button
 
     def _compare(self, paths: list[Path]) -> None:
         self.comparison.open(self.patients.subject, paths)
         self.pages.setCurrentWidget(self.comparison)
 
-    def _offer_other_eye(self, subject: str, eye: str) -> None:
+    def _offer_other_eye(self, info: SessionInfo) -> None:
         self.go("Patients")
-        self.patients.offer_other_eye(subject, eye)
+        self.patients.offer_other_eye(info)
