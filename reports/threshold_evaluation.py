@@ -36,13 +36,14 @@ def write_threshold_plots(tables: dict[str, Table], title: str, path: Path) -> N
     _label(borders, "Scotoma borders", "largest step to a neighbour, from (dB)", "mean absolute error (dB)")
     _label(severity, "Error by severity", "MD (dB)", "median RMSE (dB)")
     _label(effort, "Length by severity", "MD (dB)", "median presentations")
+    speed.set_ylim(0, 1.3 * max(row["rmse_db"] for row in tables["summary"]))
     speed.legend()
     retest.invert_yaxis()
     for axes, strategy in zip(orders, SORS, strict=True):
         for scheme, marker in zip(ORDER_SCHEMES, "osD^v", strict=True):
-            series = _series(tables["orders"], "presentations", "rmse_db", strategy=strategy, scheme=scheme)
+            series = _series(tables["orders"], "presentations", "mean_rmse_db", strategy=strategy, scheme=scheme)
             axes.plot(*series, marker=marker, label=scheme, markersize=4)
-        _label(axes, f"Greedy and random orders: {strategy}", "median presentations", "median RMSE (dB)")
+        _label(axes, f"Orders: {strategy}", "median presentations", "mean RMSE (dB)")
         axes.legend()
     with new_file(path, replace=True) as temporary:
         figure.savefig(temporary, dpi=110)

@@ -6,7 +6,8 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from stimuli.base_protocol import BaseProtocol
 
-# Norms, and with them every deviation, hold only for this flash on this background.
+# Norms, and with them every deviation, hold only for this flash on this background. A protocol states
+# them, so that each session does, but cannot change them.
 FLASH_S = 0.2
 FLASH_DIAMETER_DEG = 0.43  # Goldmann III
 BACKGROUND_CD_M2 = 10.0
@@ -24,6 +25,8 @@ class ThresholdProtocol(BaseProtocol):
     kind: str = "threshold"
     instructions: str = Field("", max_length=500)  # if empty, those that suit `answer`
     background_cd_m2: float = Field(BACKGROUND_CD_M2, ge=BACKGROUND_CD_M2, le=BACKGROUND_CD_M2)
+    flash_s: float = Field(FLASH_S, ge=FLASH_S, le=FLASH_S)
+    diameter_deg: float = Field(FLASH_DIAMETER_DEG, ge=FLASH_DIAMETER_DEG, le=FLASH_DIAMETER_DEG)
     rest_s: float = Field(3.0, ge=0, le=600)
     strategy: Annotated[str, _lower_case] = Field("joint", max_length=50)
     flashes: int | None = None

@@ -88,7 +88,13 @@ def evaluate_thresholds(
     )
     write_threshold_plots(tables, title, out / "plots.png")
     summary = Table(
-        *(name.replace("_db", " (dB)").replace("_", " ") for name in tables["summary"][0]), title=title, box=None
+        *(
+            name.replace("_db", " (dB)").replace("_", " ").replace("presentations", "flashes")
+            for name in tables["summary"][0]
+        ),
+        title=title,
+        box=None,
+        padding=(0, 1, 0, 0),
     )
     summary.columns[0].no_wrap = True
     for row in tables["summary"]:

@@ -12,8 +12,8 @@ from strategies.threshold.pointwise import Zest
 
 BLIND_SPOT_SD_DB = 6.0
 BLIND_SPOT_FLASHES = 2
-BLIND_SPOT_PRIORITY = 0.97  # of the best other point's, so that the two mingle with the rest
-JITTER = 0.1  # priorities this close are drawn by lot
+BLIND_SPOT_PRIORITY = 0.99  # of the best other point's, so that the two mingle with the rest
+JITTER = 0.05  # priorities this close are drawn by lot
 
 
 @dataclass(frozen=True, slots=True)

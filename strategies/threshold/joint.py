@@ -7,7 +7,7 @@ from strategies.threshold.exam import ExamSetup, Probe, ThresholdExam
 from strategies.threshold.layout import LEVELS_DB, MAX_DB, SEEING, on_grid
 from strategies.threshold.posterior import Posterior
 
-INTERVAL = (0.05, 0.95)
+INTERVAL = (0.06, 0.94)  # the model is a little cautious: on held-out fields, these quantiles hold 90%
 USUAL_FLASHES = 80
 
 # A flash's worth is the squared error that it should remove, plus a price on the doubt that it removes about an
@@ -15,10 +15,13 @@ USUAL_FLASHES = 80
 DOUBT_PRICE_DB2 = (25.0, 130.0)
 DOUBT_PRICE_RISES = (0.4, 0.7)  # between these shares of the usual flashes
 
-# A flash is shown if it is worth its cost. People tire, so the cost jumps once the usual flashes are spent. Someone
-# who errs more than most is allowed more, since each answer says less.
-FLASH_COST_DB2 = 1.9
-OVERTIME_COST_DB2 = 9.0
+# A flash is shown if it is worth its cost. People tire, so the cost rises once the usual flashes are spent: only a field
+# that is still far from clear goes into overtime. Someone who errs more than most is allowed more flashes, since each
+# answer says less.
+FLASH_COST_DB2 = 1.8
+START_OVERTIME_DB2 = 10.0
+OVERTIME_COST_DB2 = 5.0
+OVERTIME_SHARE = 0.5
 USUAL_ERROR_RATE = 0.08  # false positives and false negatives together
 EXTRA_SHARE_PER_ERROR_RATE = 5.0
 MAX_SHARE = 2.5
@@ -50,13 +53,21 @@ class JointExam(ThresholdExam):
         error_db2, doubt = self._posterior.gains(self.setup.floor_db)
         worth_db2 = error_db2 + np.interp(spent, DOUBT_PRICE_RISES, DOUBT_PRICE_DB2) * doubt
         best_db2 = worth_db2.max(axis=1)
-        allowed = 1 + EXTRA_SHARE_PER_ERROR_RATE * max(sum(self.error_rates) - USUAL_ERROR_RATE, 0)
-        cost_db2 = FLASH_COST_DB2 if spent < allowed else OVERTIME_COST_DB2
-        wanted = (spent < DOUBT_PRICE_RISES[1]) | ((best_db2 > cost_db2) & (spent < MAX_SHARE))
+        wanted = best_db2 > self._cost_db2(spent)
         wanted |= ~self.measured[SEEING] & (spent < 1)  # with flashes to spare, no point is left to inference
         return on_grid(np.maximum(best_db2, 1e-3) * wanted, 0), on_grid(
             self.setup.floor_db + worth_db2.argmax(axis=1), 0
         )
+
+    def _cost_db2(self, spent: float) -> float:
+        allowed = 1 + EXTRA_SHARE_PER_ERROR_RATE * max(sum(self.error_rates) - USUAL_ERROR_RATE, 0)
+        if spent < DOUBT_PRICE_RISES[1]:
+            return -np.inf
+        if spent >= min(allowed + OVERTIME_SHARE, MAX_SHARE):
+            return np.inf
+        if spent < allowed:
+            return FLASH_COST_DB2
+        return OVERTIME_COST_DB2 if spent > 1 else START_OVERTIME_DB2
 
     def _observe(self, probe: Probe, seen: bool) -> None:
         self._posterior.observe(int(np.searchsorted(SEEING, probe.index)), probe.level_db, seen)

@@ -19,8 +19,13 @@ STEPS = np.arange(KNOT_STEPS[-1] + 1.0)
 SCATTER_KNOTS_DB = (0, 5, 12, 20, 25, 30)
 SCATTER_SD_DB = (1.6, 3.0, 3.4, 2.5, 1.4, 0.7)
 WIDE_SHARE, WIDE_FACTOR, WIDE_SHIFT = 0.08, 2.2, -0.8
-ISOLATED_CHANCE = 0.002
 ISOLATED_BELOW_DB = 17
+
+# Kinds of eye: a factor on the scatter, the chance at each point of a deep defect of that point alone, and how common
+# each kind is taken to be. The last lets a defect of any shape be believed, once a few of its points are found.
+SCATTER_FACTOR, ISOLATED_CHANCE, EYE_PRIOR = np.array(
+    [(0.6, 0.002, 0.25), (1.2, 0.002, 0.45), (1.9, 0.002, 0.298), (1.0, 0.15, 0.002)]
+).T
 
 
 def to_steps(sensitivity_db: np.ndarray) -> np.ndarray:
@@ -28,18 +33,19 @@ def to_steps(sensitivity_db: np.ndarray) -> np.ndarray:
 
 
 @cache
-def isolated_table() -> np.ndarray:
-    """The chance of each whole threshold through a deep defect of one point alone, whatever lies around it."""
+def isolated_tables() -> np.ndarray:
+    """For each kind of eye, the chance of each whole threshold through an isolated deep defect."""
     deep = np.maximum(ISOLATED_BELOW_DB - LEVELS_DB, 0)
-    return ISOLATED_CHANCE * deep / deep.sum()
+    return np.outer(ISOLATED_CHANCE, deep / deep.sum())
 
 
 @cache
-def threshold_table() -> np.ndarray:
-    """The chance of each whole threshold (columns) at each step of the scale (rows)."""
+def threshold_tables() -> np.ndarray:
+    """For each kind of eye, the chance of each whole threshold (columns) at each step of the scale (rows)."""
     centre_db = np.interp(STEPS, KNOT_STEPS, KNOTS_DB)[:, None]
-    sd_db = np.interp(centre_db, SCATTER_KNOTS_DB, SCATTER_SD_DB)
+    sd_db = SCATTER_FACTOR[:, None, None] * np.interp(centre_db, SCATTER_KNOTS_DB, SCATTER_SD_DB)
     edges_db = np.concatenate([[-np.inf], LEVELS_DB[:-1] + 0.5, [np.inf]])
     usual = np.diff(normal_cdf((edges_db - centre_db) / sd_db))
     wide = np.diff(normal_cdf((edges_db - centre_db - WIDE_SHIFT * sd_db) / (WIDE_FACTOR * sd_db)))
-    return (1 - ISOLATED_CHANCE) * ((1 - WIDE_SHARE) * usual + WIDE_SHARE * wide) + isolated_table() + 1e-6
+    smooth = (1 - WIDE_SHARE) * usual + WIDE_SHARE * wide
+    return (1 - ISOLATED_CHANCE)[:, None, None] * smooth + isolated_tables()[:, None] + 1e-6

@@ -40,11 +40,12 @@ class Norms:
     def total_db(self, sensitivity_db: np.ndarray, age_years: float | np.ndarray) -> np.ndarray:
         return (sensitivity_db - self.normal_db(age_years))[..., SEEING]
 
-    def deviations(self, sensitivity_db: np.ndarray, age_years: float) -> Deviations:
+    def deviations(self, sensitivity_db: np.ndarray, age_years: float, floor_db: float = 0) -> Deviations:
         total_db = self.total_db(sensitivity_db, age_years)
         height_db = _general_height_db(total_db)
         md_db, psd_db = md_and_psd_db(total_db, self.sd_db)
-        pattern_db = total_db - (height_db if md_db >= MIN_MD_FOR_PATTERN_DB else np.nan)
+        has_height = (sensitivity_db[SEEING] > floor_db).sum() >= GENERAL_HEIGHT_RANK and md_db >= MIN_MD_FOR_PATTERN_DB
+        pattern_db = total_db - (height_db if has_height else np.nan)
         return Deviations(
             normal_db=on_grid(self.normal_db(age_years)[SEEING]),
             total_db=on_grid(total_db),

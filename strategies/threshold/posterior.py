@@ -3,7 +3,7 @@
 import numpy as np
 
 from strategies.threshold import propagation
-from strategies.threshold.latent import STEPS, isolated_table, threshold_table
+from strategies.threshold.latent import EYE_PRIOR, STEPS, isolated_tables, threshold_tables
 from strategies.threshold.layout import LEVELS_DB
 from strategies.threshold.prior import Prior
 from strategies.threshold.responder import seeing_table
@@ -42,7 +42,7 @@ class Posterior:
         chance = FALSE_POSITIVE[:, None] + np.outer(1 - FALSE_POSITIVE - FALSE_NEGATIVE, seeing_table()[:, level_db])
         self._by_kind[point] *= chance if seen else 1 - chance
         self._by_kind[point] /= self._by_kind[point].max()
-        likelihood = threshold_table() @ (self._kinds_without[point] @ self._by_kind[point])
+        likelihood = self._table @ (self._kinds_without[point] @ self._by_kind[point])
         propagation.refit_site(point, likelihood, *self._mixture)
         self._summarise()
 
@@ -64,9 +64,9 @@ class Posterior:
             LEVELS_DB, floor_db
         )  # how far a threshold lies below the screen's range cannot be learnt
         offsets_db = values_db - (self.chances @ values_db)[:, None]
-        moments = (self._cavities * STEPS) @ threshold_table() * self._tilt
+        moments = (self._cavities * STEPS) @ self._table * self._tilt
         moments -= self.chances * moments.sum(axis=1, keepdims=True)
-        isolated = isolated_table() * self._tilt
+        isolated = self._eyes @ isolated_tables() * self._tilt
         seen, with_own, with_latent, seen_isolated = (
             np.array([self.chances, self.chances * offsets_db, moments, isolated]) @ seeing
         )
@@ -93,11 +93,15 @@ class Posterior:
         weights /= weights[heard].sum()
         propagation.summarise(heard, weights, means, covariances, sites, self._cavities, self._covariance)
         self._cavities /= self._cavities.sum(axis=1, keepdims=True)
-        expected = self._cavities @ threshold_table()
-        evidence = (self._by_kind @ expected[:, :, None])[:, :, 0]
-        log_kinds = np.log(evidence).sum(axis=0)
-        kinds = self._kind_prior * np.exp(log_kinds - log_kinds.max())
-        self._kinds = kinds / kinds.sum()
+        # Each kind of eye and of person is weighed by how well it foretells each point's answers from the others'.
+        by_eye = (self._cavities @ threshold_tables()).transpose(1, 0, 2)
+        evidence = by_eye @ self._by_kind.transpose(0, 2, 1)
+        log_pairs = np.log(evidence).sum(axis=0)
+        pairs = np.outer(EYE_PRIOR, self._kind_prior) * np.exp(log_pairs - log_pairs.max())
+        pairs /= pairs.sum()
+        self._eyes, self._kinds = pairs.sum(axis=1), pairs.sum(axis=0)
+        self._table = np.tensordot(self._eyes, threshold_tables(), 1)
+        expected, evidence = self._eyes @ by_eye, self._eyes @ evidence
         self._kinds_without = self._kinds / evidence  # as the other points' answers have it
         self._kinds_without /= self._kinds_without.sum(axis=1, keepdims=True)
         likelihood = (self._kinds_without[:, None] @ self._by_kind)[:, 0]

@@ -26,7 +26,8 @@ class Deviations:
     """A field against the age norms. Arrays have 54 values, NaN at the two blind-spot points.
 
     A probability level is the smallest of 0.05, 0.02, 0.01 and 0.005 that the value reaches among healthy eyes, or 1.
-    The pattern arrays are all NaN below an MD of -20 dB, where no sound point is left to set the general height.
+    The pattern arrays are all NaN where too little is left to set the general height: below an MD of -20 dB, or with
+    fewer than seven points inside the screen's range.
     """
 
     normal_db: np.ndarray
@@ -60,7 +61,7 @@ class ThresholdField:
     below_range: np.ndarray
     blind_spot: np.ndarray  # true at the two points that deviations and indices leave out
     floor_db: float  # the brightest flash of this screen
-    deviations: Deviations | None  # None without an age, or with no answer
+    deviations: Deviations | None  # None without an age, or if a point is untested
     false_positives: CatchTrials
     false_negatives: CatchTrials
     repeated: int  # flashes shown again after a blink, lost tracking or an early saccade
@@ -69,7 +70,7 @@ class ThresholdField:
     reasons: tuple[str, ...]  # why the result is unreliable
 
     def __repr__(self) -> str:
-        md = f"MD {self.deviations.md_db:+.1f} dB" if self.deviations else "no age norms"
+        md = f"MD {self.deviations.md_db:+.1f} dB" if self.deviations else "no MD"
         return f"<ThresholdField {self.eye}, {md}, {'reliable' if self.reliable else 'unreliable'}>"
 
     @property
@@ -108,6 +109,7 @@ class ThresholdField:
             "reasons": list(self.reasons),
             "finished": self.finished,
             **{name: round(getattr(self.deviations, name), 3) if self.deviations else None for name in indices},
+            "md_understates_loss": bool((self.below_range & ~self.blind_spot).any()),
             "norms": NORMS_NOTE,
             "floor_db": round(self.floor_db, 1),
             "points_below_range": int(self.below_range.sum()),

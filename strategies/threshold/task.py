@@ -199,6 +199,7 @@ class ThresholdTask(Task):
             onset_s=shown.onset_s,
             duration_s=shown.duration_s,
             latency_s=shown.latency_s,
+            dot_deg=list(self._presenter.dot[:2]),
             gaze_deg=[shown.gaze.real, shown.gaze.imag],
             flash_deg=[shown.flash.real, shown.flash.imag],
         )

@@ -29,7 +29,6 @@ def tabulate(folds: Sequence[Fold]) -> dict[str, Table]:
             {
                 "strategy": name,
                 **_speed_and_error(sittings),
-                "mean_rmse_db": sittings.rmse_db.mean(),
                 "bias_db": sittings.error_db.mean(),
                 "retest_sd_db": np.median(np.concatenate([fold.retest_sd_db[name] for fold in folds])),
                 "coverage": sittings.covered.mean(),
@@ -94,12 +93,13 @@ def _pool(folds: Sequence[Fold], part: Callable[[Fold], dict[Any, Sittings]]) ->
 
 
 def _speed_and_error(sittings: Sittings, rows: np.ndarray | slice = slice(None)) -> dict[str, Any]:
-    """Medians over the exams."""
+    """Medians over the exams, unless named a mean."""
     rmse_db = sittings.rmse_db[rows]
     return {
         "fields": len(rmse_db),
         "presentations": np.median(sittings.presentations[rows]),
         "rmse_db": np.median(rmse_db),
+        "mean_rmse_db": rmse_db.mean(),
     }
 
 

@@ -21,7 +21,7 @@ from strategies.threshold.responder import Responder
 STOPS = (10, 20, 25, 30, 35, 40, 45, 50, 55, 60, 70, 80, 100, 120, 140, 170, 200, 250)
 FEW_LOCATIONS = 16
 RETESTS = 5
-SUBSET_FIELDS = 30  # of each fold, for retests and random orders
+SUBSET_FIELDS = 50  # of each fold, for retests and random orders
 ORDER_LOCATIONS = (8, 16, 24, 36)
 ORDER_SCHEMES = ("SORS", "RS", "ORS", "RSv2", "ORSv2")
 ORS_CANDIDATES = 50

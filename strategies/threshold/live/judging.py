@@ -8,7 +8,8 @@ from enum import StrEnum
 from stimuli.threshold_protocol import FLASH_S
 
 STEADY_DEG = 1.0
-DEPARTED_DEG = 1.5  # the nearest points lie 4.2° out
+DEPARTED_DEG = 1.5
+DEPARTED_SHARE = 0.25  # of the way to a near flash, which a calibration error can bring nearer still
 LANDED_S = 0.05  # a closing lid also sweeps gaze downwards, but does not rest there
 LANDING_GRACE_S = 0.25
 LOST_S = 0.02
@@ -66,6 +67,7 @@ class Judge:
         self._window_s = window_s
         self._by_key = by_key
         self._room_deg = room_deg
+        self._departed_deg = min(DEPARTED_DEG, DEPARTED_SHARE * abs(flash - origin))
         self._dwell = Dwell()
         self._last_gaze, self._last_s = origin, 0.0
 
@@ -79,7 +81,7 @@ class Judge:
                 return None
             return Outcome.SEEN if self._left_the_range() else Outcome.LOST
         self._last_gaze, self._last_s = gaze, time_s
-        departed = abs(gaze - self._origin) > DEPARTED_DEG
+        departed = abs(gaze - self._origin) > self._departed_deg
         if self._by_key:
             if departed and time_s < FLASH_S:
                 return Outcome.EARLY
@@ -115,9 +117,14 @@ class Judge:
         return abs(cmath.phase((gaze - self._origin) / aim)) <= DIRECTION_RAD + AIM_SLACK_DEG / abs(aim)
 
     def _left_the_range(self) -> bool:
-        """Whether gaze was lost at the edge of the trackable range, well on its way to a flash out there."""
+        """Whether gaze was lost at the edge of the trackable range, well on its way to a flash out there.
+
+        Downwards that looks just like a blink, so it does not count.
+        """
+        aim = self._flash - self._origin
         return (
-            self.latency_s is not None
+            aim.imag > -abs(aim.real)
+            and self.latency_s is not None
             and self.latency_s >= EARLIEST_SACCADE_S
             and max(self._room_deg(self._flash), self._room_deg(self._last_gaze)) < NEAR_EDGE_DEG
             and self._towards_flash(self._last_gaze)

@@ -24,7 +24,7 @@ class Placement:
     def __init__(self, rig: Rig, eye: str) -> None:
         self._screen = FlatScreen.of(rig.screen)
         self._range_deg = rig.tracker.range_x_deg, rig.tracker.range_y_deg
-        self._reach_deg = gaze_reach_deg(rig, EDGE_MARGIN_DEG)
+        self._reach_deg = [reach_deg - EDGE_MARGIN_DEG for reach_deg in gaze_reach_deg(rig)]
         self.field_deg = grid_for_eye(eye)
         across = np.linspace(-1, 1, STATIONS_ACROSS)
         self.stations = np.add.outer(across * self._reach_deg[0], 1j * across * self._reach_deg[1]).ravel()

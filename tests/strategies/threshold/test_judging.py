@@ -1,0 +1,96 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibration.geometry import FlatScreen, field_position
+from calibration.rig import TrackerSettings, paper_rig
+from strategies.threshold.live.judging import Judge, Outcome
+from strategies.threshold.live.placement import Placement
+from userfiles.errors import UserError
+
+DESKTOP = paper_rig().model_copy(update={"tracker": TrackerSettings()})
+LOST = complex(math.nan)
+
+
+def judged(flash, path, *, key_s=None, by_key=False, rate_hz=240):
+    """`path` holds (time, gaze) corners, with straight movement between them."""
+    judge = Judge(0j, flash, 1.0, by_key, Placement(DESKTOP, "OD").room_deg)
+    times_s, gazes = zip((0, 0j), *path, strict=True)
+    for time_s in np.arange(1, 2 * rate_hz) / rate_hz:
+        key = "space" if key_s and time_s >= key_s else ""
+        if outcome := judge.watch(time_s, complex(np.interp(time_s, times_s, gazes)), key):
+            return outcome
+    raise AssertionError("the judge never decided")
+
+
+def saccade(start_s, to):
+    return [(start_s, 0), (start_s + 0.04, to)]
+
+
+@pytest.mark.parametrize("rate_hz", [60, 240])
+@pytest.mark.parametrize(
+    ("flash", "path", "outcome"),
+    [
+        pytest.param(9 + 3j, saccade(0.25, 8 + 3j), Outcome.SEEN, id="a saccade to the flash"),
+        pytest.param(3 - 3j, saccade(0.15, 2 - 2.5j), Outcome.SEEN, id="a quick and short one"),
+        pytest.param(15, saccade(0.98, 14), Outcome.SEEN, id="one that lands after the window"),
+        pytest.param(15, [*saccade(0.3, 4), (0.5, 4), (0.54, 13)], Outcome.SEEN, id="two steps"),
+        pytest.param(9, [(1, 0.6j)], Outcome.NOT_SEEN, id="drift"),
+        pytest.param(9, saccade(1.1, 9), Outcome.NOT_SEEN, id="too late"),
+        pytest.param(9, saccade(0.5, -6j), Outcome.STRAY, id="a search"),
+        pytest.param(9, saccade(0.03, 9), Outcome.EARLY, id="a lucky guess"),
+        pytest.param(9, saccade(0.12, -9), Outcome.EARLY, id="looking away from the lit flash"),
+        pytest.param(21, saccade(0.4, 3), Outcome.UNSETTLED, id="a twitch towards it"),
+        pytest.param(9, [(0.1, 0), (0.101, LOST)], Outcome.LOST, id="a blink in the flash"),
+        pytest.param(9, [(0.8, 0), (0.801, LOST)], Outcome.LOST, id="a blink while the answer is awaited"),
+        pytest.param(3 - 9j, [*saccade(0.3, 1 - 8j), (0.345, LOST)], Outcome.LOST, id="a lid that sweeps to the flash"),
+        pytest.param(21, [(0.3, 0), (0.38, 16.5), (0.381, LOST)], Outcome.SEEN, id="out of the trackable range"),
+        pytest.param(21, [(0.3, 0), (0.38, -16.5), (0.381, LOST)], Outcome.LOST, id="out of it on the other side"),
+    ],
+)
+def test_saccades_are_judged(flash, path, outcome, rate_hz):
+    assert judged(flash, path, rate_hz=rate_hz) is outcome
+
+
+@pytest.mark.parametrize(
+    ("path", "key_s", "outcome"),
+    [
+        ([], 0.4, Outcome.SEEN),
+        ([], 0.05, Outcome.EARLY),
+        ([], None, Outcome.NOT_SEEN),
+        (saccade(0.3, 9), None, Outcome.NOT_SEEN),
+        (saccade(0.05, 9), 0.4, Outcome.EARLY),
+        ([(0.1, 0), (0.101, LOST)], None, Outcome.LOST),
+    ],
+)
+def test_key_presses_are_judged(path, key_s, outcome):
+    assert judged(9, path, key_s=key_s, by_key=True) is outcome
+
+
+@given(start_s=st.floats(0.01, 0.95), length_s=st.floats(0.03, 2), dive_deg=st.floats(0, 12))
+def test_a_blink_is_never_an_answer(start_s, length_s, dive_deg):
+    path = [(start_s, 0), (start_s + 0.02, -1j * dive_deg), (start_s + 0.021, LOST), (start_s + 0.021 + length_s, LOST)]
+    assert judged(3 - 9j, [*path, (start_s + 0.022 + length_s, 0)]) is Outcome.LOST
+
+
+@pytest.mark.parametrize("eye", ["OD", "OS"])
+@pytest.mark.parametrize("rig", [paper_rig(), DESKTOP], ids=["built-in", "desktop mount"])
+def test_every_point_can_be_shown_where_gaze_is_tracked(rig, eye):
+    placement, screen = Placement(rig, eye), FlatScreen.of(rig.screen)
+    assert placement.reaches.any(axis=0).all()
+    for station, index in np.argwhere(placement.reaches):
+        gaze = placement.stations[station]
+        flash = placement.flash_at(index, gaze)
+        assert min(placement.room_deg(gaze), placement.room_deg(flash)) > 1
+        assert (np.abs(screen.to_px(flash.real, flash.imag)) < (960, 540)).all()
+        assert field_position(flash.real, flash.imag, gaze.real, gaze.imag) == pytest.approx(placement.field_deg[index])
+    assert placement.field_deg[18, 0] == (-27 if eye == "OD" else 27)
+
+
+def test_a_screen_too_far_away_is_refused():
+    rig = DESKTOP.model_copy(update={"screen": DESKTOP.screen.model_copy(update={"distance_mm": 1200})})
+    with pytest.raises(UserError, match="Seat them closer"):
+        Placement(rig, "OD")
