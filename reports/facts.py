@@ -40,7 +40,7 @@ def exam_facts(session: Session, result: Result) -> Rows:
         ("Date", date_text(info.started)),
         ("Age", _number(info.age_years and int(info.age_years), "{} years", "not recorded")),
         ("Duration", duration_text(result.duration_s)),
-        ("Correction", str(info.labels.get("correction") or "not recorded")),
+        ("Spectacles", str(info.labels.get("correction") or "not recorded")),
         ("Protocol", protocol.get("name", "imported")),
         ("Method", result.method) if isinstance(result, FieldMap) else ("Strategy", f"{result.strategy}, 24-2"),
         ("Tracker", f"{info.tracker.partition(':')[0]}, {info.sample_rate_hz:.0f} Hz"),
@@ -122,7 +122,7 @@ def remarks(session: Session) -> list[str]:
     """Overrides, faults, corrections and, last, the operator's notes."""
     lines = []
     if len(correction := str(session.info.labels.get("correction", ""))) > SHORT_FACT_LENGTH:
-        lines.append(f"Correction worn: {correction}")
+        lines.append(f"Spectacles: {correction}")
     if reasons := quality_of(session).overrides:
         lines.append(f"Calibration overridden: {'; '.join(dict.fromkeys(reasons)) or 'no reason given'}")
     if faults := session.events_of("tracker_fault"):

@@ -52,7 +52,7 @@ def watermark_of(*sessions: Session) -> str:
 
 def plain_sentence(result: Result) -> str:
     if not result.reliable:
-        return "This exam was not reliable, so it shows neither normal vision nor loss; repeat it."
+        return "This exam was not reliable, so it shows neither normal vision nor loss."
     return _of_map(result) if isinstance(result, FieldMap) else _of_thresholds(result)
 
 
