@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sessions.identity import MAX_ID_LENGTH, checked_age, checked_eye, checked_subject
-from sessions.importing import table
+from sessions.importing import sonda, table
 from sessions.importing.trial import ImportedTrial
 from sessions.session import FRAME_DTYPE, SAMPLE_DTYPE, Event, Session, SessionInfo
 from userfiles.errors import UserError
@@ -64,8 +64,6 @@ def import_session(
 
 def _read_trials(path: Path) -> list[ImportedTrial]:
     if path.suffix.lower() == ".mat":
-        from sessions.importing import sonda  # SciPy's reader is slow to load
-
         return sonda.read_trials(path)
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".edf", ".asc", ".h5"):
         raise UserError(

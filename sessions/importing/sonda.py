@@ -1,11 +1,12 @@
 """Read a trial of the SONDA toolbox, with which the method was first published."""
 
+import faulthandler
 import math
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat, whosmat
 
 from calibration.geometry import position_deg
 from sessions.importing.trial import RATE_RANGE_HZ, ImportedTrial
@@ -59,8 +60,21 @@ def read_trials(path: Path) -> list[ImportedTrial]:
 
 
 def _variables(path: Path) -> dict[str, Any]:
-    """The file's variables, or the fields of the struct that holds them."""
+    """SciPy's reader crashes outright on some damaged files, so it runs in a process of its own."""
+    from joblib.externals.loky import get_reusable_executor
+
     require_file(path, MAX_BYTES)
+    try:
+        return get_reusable_executor(max_workers=1).submit(_load, path.absolute()).result()
+    except BrokenExecutor:
+        raise UserError(f"{path}: this MATLAB file is damaged. Copy or save it again.") from None
+
+
+def _load(path: Path) -> dict[str, Any]:
+    """The file's variables, or the fields of the struct that holds them."""
+    from scipy.io import loadmat, whosmat
+
+    faulthandler.disable()  # a crash is told as the file's fault, with no dump of the stack
     wanted = [*VECTORS, *NUMBERS, *CODES, "subj"]
     try:
         listed = [(name, shape) for name, shape, kind in whosmat(path) if name in wanted or kind == "struct"]
@@ -72,7 +86,8 @@ def _variables(path: Path) -> dict[str, Any]:
     except Exception as error:  # SciPy's reader raises errors of many types on a damaged file
         raise UserError(f"{path}: this is not a readable MATLAB file ({error}). Copy or save it again.") from None
     holders = [variables, *(value for value in variables.values() if isinstance(value, dict))]
-    return next((holder for holder in holders if VECTORS[0] in holder), variables)
+    holder = next((holder for holder in holders if VECTORS[0] in holder), variables)
+    return {name: holder[name] for name in wanted if name in holder}
 
 
 def _numeric(path: Path, variables: dict[str, Any], name: str) -> np.ndarray:

@@ -188,6 +188,15 @@ def test_a_cut_or_repeated_sonda_file_is_refused(tmp_path):
             import_session([path])
 
 
+def test_a_sonda_file_that_crashes_scipy_is_refused_and_wildcards_are_expanded(tmp_path, command):
+    whole = sonda(tmp_path / "a.mat").read_bytes()
+    data_type = whole.index(b"x_stim") + 8
+    (tmp_path / "b.mat").write_bytes(whole[:data_type] + b"\x0e" + whole[data_type + 1 :])
+    done = command("import", tmp_path / "*.mat", "--out", tmp_path / "s.h5", fails=True)
+    assert "b.mat" in done.stderr
+    assert len(done.stderr.splitlines()) == 1
+
+
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(st.integers(0, 1200), st.integers(0, 12), st.text('0123456789.,;-e\n" nan', max_size=6))))
 def test_an_edited_table_is_read_whole_or_refused(tmp_path, edits):
