@@ -25,6 +25,7 @@ from userfiles.output import file_name_part
 
 FORMATS = ("csv", "bids", "visualfields", "dicom")
 THRESHOLD_FORMATS = ("visualfields", "dicom")
+FOLDS = 5
 RESULT_COLUMNS = ("reliable", "reasons", "answered_share", "flagged_share", "mean_loss", "md_db", "psd_db")
 
 
@@ -73,6 +74,7 @@ def export(
         jobs = _identified_jobs(infos)
         messages.append("The export holds IDs, dates and notes. To leave them out, add --pseudonymise.")
 
+    folds = _folds(jobs) if source.is_dir() and kind not in THRESHOLD_FORMATS else {}
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".export-", dir=out if out.exists() else out.parent) as temporary:
         folder, rows, empty = Path(temporary), [], []
@@ -82,7 +84,7 @@ def export(
             if isinstance(outcome.value, NothingToExport):
                 empty.append(outcome.value)
             else:
-                rows.append(outcome.value)
+                rows.append(outcome.value | folds.get(outcome.item.participant, {}))
         if not rows:
             raise empty[0]
         messages += [f"Left out: {why}" for why in empty]
@@ -178,6 +180,12 @@ def _identified_jobs(infos: dict[Path, SessionInfo]) -> list[_Job]:
         name = file_name_part(path.stem) if len(infos) == 1 else f"{participant}_{visit}"
         jobs.append(_Job(path, participant, visit, name, False))
     return jobs
+
+
+def _folds(jobs: list[_Job]) -> dict[str, Row]:
+    """For cross-validation that never has one person on both sides."""
+    participants = sorted({job.participant for job in jobs})
+    return {participant: {"fold": number % FOLDS + 1} for number, participant in enumerate(participants)}
 
 
 def _write(kind: str, folder: Path, job: _Job) -> Row | NothingToExport:

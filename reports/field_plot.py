@@ -143,7 +143,9 @@ def draw_summary_24_2(sheet: Sheet, box: Box, field: FieldMap) -> None:
             sheet.rectangle(square, **UNTESTED)
             continue
         sheet.rectangle(square, facecolor=str(grey_of(p_loss)), linewidth=0)
-        chart.text(x_deg, y_deg, f"{100 * p_loss:.0f}", SMALL_PT, color="white" if p_loss > 0.55 else "black")
+        percent = f"{100 * p_loss:.0f}"
+        size_pt = min(SMALL_PT, 3.6 * square.width / len(percent))
+        chart.text(x_deg, y_deg, percent, size_pt, color="white" if p_loss > 0.55 else "black")
     chart.meridians(ticks=False)
 
 

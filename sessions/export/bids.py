@@ -75,7 +75,7 @@ def write_session(entry: Entry, root: Path) -> Row:
 def write_dataset(rows: Sequence[Row], root: Path, existing: Path) -> None:
     """Write the files at the top. A dataset that is already in `existing` keeps its own, and gains participants."""
     listing = existing / "participants.tsv"
-    earlier = listing.read_text(encoding="utf-8-sig") if listing.exists() else "participant_id\tage\n"
+    earlier = listing.read_text(encoding="utf-8-sig") if listing.exists() else "\t".join(rows[0])
     header, *lines = earlier.strip("\n").split("\n")
     listed = {line.split("\t")[0] for line in lines}
     for row in rows:
@@ -92,6 +92,10 @@ def write_dataset(rows: Sequence[Row], root: Path, existing: Path) -> None:
         "GeneratedBy": [{"Name": "gazefield", "Version": metadata.version("gazefield")}],
     }
     write_json(root / "dataset_description.json", description)
+    if "fold" in rows[0]:
+        write_json(
+            root / "participants.json", {"fold": {"Description": "A group for cross-validation by participant."}}
+        )
     (root / "README").write_text(README, encoding="utf-8")
 
 

@@ -116,6 +116,7 @@ def test_a_pseudonymised_study_keeps_what_an_analysis_needs(study, tmp_path, com
     assert {(row["condition"], row["order"], row["age_years"], row["simulated"]) for row in rows} == {
         ("central", "2", "89", "1")
     }
+    assert sorted(fold for _, fold in {(row["subject"], row["fold"]) for row in rows}) == ["1", "2"]
     name = next(row["name"] for row in rows if row["kind"] == "threshold")
     flashes = [json.loads(row["detail"]) for row in rows_of(tmp_path / "first" / f"{name}_events.csv")]
     assert {"seen", "not seen"} <= {flash.get("outcome") for flash in flashes if "level_db" in flash}
@@ -255,6 +256,7 @@ def test_bids_validates_with_every_kind_of_session_in_one_dataset(exams, study, 
     write_session(tmp_path / "b.h5", import_session([tmp_path / "tables" / "a_frames.csv"]))
     export(tmp_path / "b.h5", "bids", out)
     assert len((out / "participants.tsv").read_text(encoding="utf-8").splitlines()) == 5
+    assert (out / "participants.tsv").read_text(encoding="utf-8").startswith("participant_id\tage\tfold\n")
     assert bids_errors(out) == []
     sidecar = next(out.rglob("*_physio.json"))
     sidecar.write_text(sidecar.read_text(encoding="utf-8").replace("RecordedEye", "Eye"), encoding="utf-8")
