@@ -184,7 +184,7 @@ class VariedObserver:
 def case(seed):
     """The shape, age and kind that a seed stands for; 84 seeds in a row hold each combination once."""
     person, shape = divmod(seed, len(SHAPES))
-    return {"shape": SHAPES[shape], "elderly": person % 2 == 1, "kind": KINDS[person // 2 % len(KINDS)]}
+    return {"shape": SHAPES[shape], "elderly": person % 2 == 1, "kind": KINDS[person % len(KINDS)]}
 
 
 def patient(seed):

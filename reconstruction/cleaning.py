@@ -126,7 +126,7 @@ def _clean_trial(frames: np.ndarray, start: int, stop: int, frame_rate_hz: float
 
 def _frame_of_each_refresh(flip_s: np.ndarray, frame_rate_hz: float) -> np.ndarray:
     """A late frame leaves the one before it on the screen, which is therefore repeated."""
-    refreshes = np.nan_to_num(np.diff(flip_s, append=flip_s[-1:]) * frame_rate_hz)
+    refreshes = np.diff(np.nan_to_num(flip_s, posinf=0, neginf=0), append=-np.inf) * frame_rate_hz
     return np.repeat(np.arange(len(flip_s)), np.clip(refreshes + 0.3, 1, MAX_STALL_S * frame_rate_hz).astype(int))
 
 

@@ -9,8 +9,10 @@ from reconstruction.steps import Steps
 
 NO_NEED_DEG = 1.2  # a target this near to the aim needs no saccade, so the lack of one says nothing
 TOLERANCE_DEG = 1.7  # half of people let a target be at this distance
+SAME_PLACE_DEG, SLOW_S = 1.0, 0.3
+MAX_DOUBT = 0.35  # a miss that slowness explains more easily is left out
 MISS_EVERY_S = 0.15
-CHANCE_CATCH = 0.05  # a saccade may look aimed, and yet not be an answer to that place
+CHANCE_CATCH = 0.06  # a saccade may look aimed, and yet not be an answer to that place
 LAPSE_S = 0.8  # the mean length of a lapse of attention
 LAPSE_WITH_SEARCH = 0.6  # someone who searches is less likely to be in one
 SHIFT_DEG = 2.5  # a smaller saccade leaves the target at about the same place in the field
@@ -42,6 +44,8 @@ def gather_evidence(movements: Movements, habits: Habits, answers: Answers) -> S
     caught_at, catch_doubt = _catches(movements, habits, answers, distance_deg)
     yield
     missed_at, miss_doubt = _misses(movements, habits, answers, distance_deg)
+    slow = _caught_late(movements.moments, missed_at, caught_at)
+    missed_at, miss_doubt = missed_at[~slow], miss_doubt[~slow]
     moment = np.concatenate([caught_at, missed_at])
     evidence = np.zeros(len(moment), EVIDENCE)
     for name in ("time_s", "field", "contrast", "trial"):
@@ -65,6 +69,13 @@ def gather_evidence(movements: Movements, habits: Habits, answers: Answers) -> S
     lasted = np.exp((earlier["time_s"] - later["time_s"]) / LAPSE_S) * np.where(searched, LAPSE_WITH_SEARCH, 1)
     later["same_lapse"] = lasted * ~earlier["caught"]
     return evidence
+
+
+def _caught_late(moments: np.ndarray, missed_at: np.ndarray, caught_at: np.ndarray) -> np.ndarray:
+    """A target that was caught a little late, but where it lay, was seen there."""
+    missed, caught = moments[missed_at], moments[np.append(caught_at, 0)[np.searchsorted(caught_at, missed_at)]]
+    same_place = np.abs(caught["field"] - missed["field"]) < SAME_PLACE_DEG
+    return same_place & (np.abs(caught["time_s"] - missed["time_s"]) < SLOW_S)
 
 
 def _engaged(evidence: np.ndarray) -> np.ndarray:
@@ -109,7 +120,8 @@ def _catches(
     own_view = 1 - habits.latency.share_slower(since_shift_s * haste, distance_deg[last])
     sure = answers.current * np.where(saccades["since_jump_s"] < since_shift_s + 0.05, 1, own_view)
     kept = (sure > 0.3) & (distance_deg[moment] > NO_NEED_DEG)
-    return moment[kept], 1 - (1 - CHANCE_CATCH) * sure[kept]
+    moment, first = np.unique(moment[kept], return_index=True)
+    return moment, 1 - (1 - CHANCE_CATCH) * sure[kept][first]
 
 
 def _misses(
@@ -128,5 +140,5 @@ def _misses(
     waited_s = np.where(np.isfinite(until_s), until_s - time_s[moment], 0)
     due = habits.latency.share_answered(waited_s, distance_deg[moment])
     doubt = 1 - due * expit((distance_deg[moment] - TOLERANCE_DEG) / 0.3)
-    kept = doubt < 0.5
+    kept = doubt < MAX_DOUBT
     return moment[kept], doubt[kept]

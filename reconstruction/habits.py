@@ -17,7 +17,9 @@ HELD_UP_SHARE, HELD_UP_S = 0.2, 0.13
 TYPICAL_JUMP_DEG = 10.0
 SCATTER_FLOOR_DEG = 4.0  # scatter grows with the distance to go, as if that were this much longer
 TAIL = 5.0  # degrees of freedom of the landing error
-SECOND_AIM_DEG = 2.5  # a resting place this far from the centre of gaze is fitted as a second one
+FURTHER_AIM_DEG = 2.5  # resting places of the target that lie this far apart are fitted separately
+MAX_AIMS, MAX_AIM_DEG = 3, 13.0
+MIN_AIM_SHARE, UNUSED_AIM_SHARE = 0.08, 0.04
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,10 @@ class Answers:
 
 def fit_habits(movements: Movements, start: Habits, rounds: int) -> Steps[tuple[Habits, Answers]]:
     saccades = movements.saccades
-    habits = _with_second_aim(start, saccades)
-    for _ in range(rounds):
+    habits = start
+    for number in range(rounds):
+        if number in (0, 2, 5):
+            habits = _with_further_aim(habits, saccades)
         yield
         fit = _Fit(habits, saccades)
         yield
@@ -157,18 +161,18 @@ class _Fit:
         )
 
 
-def _with_second_aim(habits: Habits, saccades: np.ndarray) -> Habits:
-    """Add the place where saccades most often leave the target, if that is far from the aim known so far."""
+def _with_further_aim(habits: Habits, saccades: np.ndarray) -> Habits:
+    """Add a place, far from the known aims, at which many saccades leave the target. Drop those that are unused."""
+    used = habits.shares.sum(axis=1) > UNUSED_AIM_SHARE * habits.shares.sum()
+    aims, shares = habits.aims[used], habits.shares[used]
     left_at = saccades["target"][:, len(LAGS_S) // 2] - saccades["vector"] / habits.gain
-    left_at = left_at[:: 1 + len(left_at) // 200]
-    if len(left_at) < 8:
-        return habits
+    left_at = left_at[:: 1 + len(left_at) // 250].astype(np.complex64)
+    enough = max(6, MIN_AIM_SHARE * len(left_at))
+    left_at = left_at[(np.abs(left_at - aims[:, None]).min(axis=0) > FURTHER_AIM_DEG) & (np.abs(left_at) < MAX_AIM_DEG)]
     neighbours = (np.abs(left_at[:, None] - left_at) < 1.5).sum(axis=1)
-    commonest = left_at[neighbours.argmax()]
-    if np.abs(commonest - habits.aims).min() < SECOND_AIM_DEG or neighbours.max() < 5 or abs(commonest) > 15:
-        return habits
-    shares = habits.shares.sum(axis=0) / 2
-    return replace(habits, aims=np.array([habits.aims[0], commonest]), shares=np.stack([shares, shares]))
+    if len(aims) < MAX_AIMS and neighbours.max(initial=0) >= enough:
+        aims, shares = np.append(aims, left_at[neighbours.argmax()]), np.vstack([shares, shares.mean(axis=0)])
+    return replace(habits, aims=aims, shares=shares * habits.shares.sum() / shares.sum())
 
 
 def _fit_latency(movements: Movements, answers: Answers, habits: Habits) -> Latency:

@@ -11,10 +11,11 @@ from reconstruction.habits import Habits, fit_habits
 from reconstruction.movements import Movements
 from reconstruction.posterior import Posterior
 from reconstruction.priors import PATTERNS
-from reconstruction.sites import Sites
+from reconstruction.sites import Sites, nearest_deg
 from reconstruction.steps import Steps
 
-LOSS_ODDS = 2.0  # to overlook a loss is worse than to flag a sound cell, so the odds of loss are raised by this factor
+# To overlook a loss is worse than to flag a sound cell. Near a miss, the odds of loss are raised by this factor.
+LOSS_ODDS, NEAR_MISS_DEG = 4.0, 5.0
 MAX_CALIBRATION_ERROR_DEG = 3.8  # an aim farther off is more likely a way of looking beside a central scotoma
 NEGLIGIBLE_SHIFT_DEG = 0.4
 MIN_WEIGHT = 0.02
@@ -95,7 +96,9 @@ class FieldModel:
             # The variance that would remain even if the surface were known, as at the edge of a scotoma.
             inherent += weight * p * (1 - p) * (1 - np.arcsin(variance / (1 + variance)) * 2 / np.pi)
         unknown_share = np.clip(1 - inherent / (p_loss * (1 - p_loss) + 1e-12), 0, 1)
-        p_loss = np.clip(LOSS_ODDS * p_loss / (1 + (LOSS_ODDS - 1) * p_loss), 0, 1)
+        yield
+        factor = LOSS_ODDS ** np.exp(-((nearest_deg(places, self.sites.missed - self.fovea) / NEAR_MISS_DEG) ** 2))
+        p_loss = np.clip(factor * p_loss / (1 + (factor - 1) * p_loss), 0, 1)
         return Belief(p_loss, np.sqrt(p_loss * (1 - p_loss) * unknown_share))
 
     def _hypotheses(self, effort: Effort) -> dict[Posterior, float]:

@@ -15,7 +15,7 @@ from reconstruction.steps import Steps
 
 DAMPING = 0.75
 MIN_PRECISION = 1e-5
-STRAY_SITES = 0.01  # the share of sites that act against the surface, for any reason
+STRAY_SITES = 0.007  # the share of sites that act against the surface, for any reason
 BLOCK = 60_000  # covariances worked out in one step
 
 
@@ -27,15 +27,14 @@ class Posterior:
         self.log_evidence = -np.inf
         self._names = np.empty(0)
         self._messages = np.empty((2, 0))  # for each site: a precision, and that times a mean
-        self._p_seeing = np.empty(0)
 
     def take(self, sites: Sites, fovea: complex) -> Steps[None]:
         """Go over to this evidence. `fovea` is where the centre of vision lies in the measured field."""
-        messages, p_seeing = np.zeros((2, sites.count)), np.full(sites.count, 0.5)
+        messages = np.zeros((2, sites.count))
         _, new, old = np.intersect1d(sites.names, self._names, assume_unique=True, return_indices=True)
-        messages[:, new], p_seeing[new] = self._messages[:, old], self._p_seeing[old]
-        self._sites, self._names, self._messages, self._p_seeing = sites, sites.names, messages, p_seeing
-        self._new_lapse = np.zeros(len(sites.site))
+        messages[:, new] = self._messages[:, old]
+        self._sites, self._names, self._messages = sites, sites.names, messages
+        self._new_lapses = np.zeros(len(sites.site))
         self.fovea, self._places = fovea, sites.places - fovea
         self.spot = SpotSearch(self._eye, self._places)
         self._covariance = np.empty((sites.count, sites.count))
@@ -74,6 +73,7 @@ class Posterior:
         system = self._covariance * root
         system *= root[:, None]
         system.flat[:: len(root) + 1] += 1
+        yield
         factor = lapack.dpotrf(system.T, lower=True, overwrite_a=True)[0]
         log_determinant = np.log(factor.diagonal()).sum()
         yield
@@ -85,7 +85,7 @@ class Posterior:
         self.log_evidence = self._match(mean, variance) + pull @ mean / 2 - log_determinant
 
     def _match(self, mean: np.ndarray, variance: np.ndarray) -> float:
-        """Find the message that each site should send, given all the others. Returns the sites' part of the evidence."""
+        """Find the message that each site should send, given the others. Returns the sites' part of the evidence."""
         precision, pull = self._messages
         other_variance = 1 / np.maximum(1 / variance - precision, 1 / self.pattern.variance)
         other_mean = other_variance * (mean / variance - pull)
@@ -103,13 +103,13 @@ class Posterior:
     def _weigh(self, p_lost: np.ndarray) -> tuple[np.ndarray, float]:
         """How the log likelihood of each site changes with its chance of loss, and the sum of the log likelihoods."""
         sites = self._sites
-        overlooked = self._p_seeing[sites.site] * ~sites.caught
-        logs = sites.likelihoods(overlooked, overlooked * self._new_lapse)
+        logs = sites.likelihoods(self._new_lapses)
         scale = np.maximum(logs.if_blind, logs.if_seeing)
         if_blind, if_seeing = np.exp(logs.if_blind - scale), np.exp(logs.if_seeing - scale)
         in_spot, log_overcount = self.spot.update(if_blind / (if_seeing + (if_blind - if_seeing) * p_lost))
         if_sound = if_seeing + in_spot * (if_blind - if_seeing)
         likelihood = if_sound + (if_blind - if_sound) * p_lost
-        self._p_seeing, self._new_lapse = if_seeing * (1 - in_spot) * (1 - p_lost) / likelihood, logs.new_lapse
+        p_seeing = if_seeing * (1 - in_spot) * (1 - p_lost) / likelihood
+        self._new_lapses = p_seeing[sites.site] * logs.new_lapse
         log_likelihood = np.log(likelihood).sum() + scale.sum() + logs.log_prior - log_overcount
         return (if_blind - if_sound) / likelihood, float(log_likelihood)

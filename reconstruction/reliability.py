@@ -17,7 +17,7 @@ NOTABLE_LATE = 0.05
 NOTABLE_OFFSET_DEG = 2.0
 MIN_CATCH_JUMPS, MAX_CATCH_MISSED, NOTABLE_CATCH_MISSED = 6, 0.5, 0.33
 SURE = 0.8  # the probability from which a saccade counts as aimed
-PERIOD_S, NOTABLE_UNANSWERED = 5.0, 0.4
+PERIOD_S, NOTABLE_UNANSWERED = 5.0, 0.25  # a period with fewer than two answers counts as unanswered
 
 
 def judge(
@@ -28,8 +28,9 @@ def judge(
     late = session.frames.late.mean() if len(track) else 0.0
     answered = np.count_nonzero(answers.aimed > SURE)
     by_chance = _answered_by_chance(track, saccades, habits)
-    periods = np.unique(movements.saccades["time_s"][answers.aimed > SURE] // PERIOD_S)
-    unanswered = 1 - len(periods) / max(1, np.ceil(track.duration_s / PERIOD_S))
+    periods = max(1, round(track.duration_s / PERIOD_S))
+    answers_s = movements.saccades["time_s"][answers.aimed > SURE]
+    unanswered = np.mean(np.histogram(answers_s, periods, (0, track.duration_s))[0] < 2)
     catch_jumps = [
         event.detail["caught"]
         for event in session.events_of("jump_answer")
@@ -61,7 +62,7 @@ def judge(
             f"Gaze rests {abs(habits.aim):.1f}° beside the target: a calibration error, or eccentric viewing.": (
                 abs(habits.aim) > NOTABLE_OFFSET_DEG
             ),
-            "The recording was not completed.": not session.info.complete,
+            "The exam was stopped early, so less of the field was tested.": not session.info.complete,
         }
         cautions = [note for note, applies in notes.items() if applies]
     measures = {

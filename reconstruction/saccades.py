@@ -6,7 +6,8 @@ import numpy as np
 
 from reconstruction.cleaning import Track, length_deg, runs
 
-SMOOTHING_S = 0.008
+SMOOTHINGS_S = (0.008, 0.016, 0.028)  # the first that brings the threshold below NOISY_SPEED_DEG_S is used
+NOISY_SPEED_DEG_S = 52.0
 MIN_SPEED_DEG_S = 38.0  # above the fastest pursuit of the walk
 NOISE_MULTIPLE = 4.0  # of the median speed, where noise makes that high
 WOBBLE_S = 0.02  # the eye rings after landing; movements this close together are one saccade
@@ -30,18 +31,26 @@ def find_saccades(track: Track) -> Saccades:
     return Saccades(*np.concatenate([np.empty((2, 0), int), *found], axis=1))
 
 
+def _speed_deg_s(gaze_deg: np.ndarray, rate_hz: float, span: int) -> np.ndarray:
+    """From the mean of `span` rows to that of the next `span`. Element i is the speed on the way to row i + span."""
+    count = max(0, len(gaze_deg) - 2 * span + 1)
+    change_deg = np.zeros((count, 2))
+    for row in range(span):
+        change_deg += gaze_deg[span + row :][:count] - gaze_deg[row:][:count]
+    return length_deg(change_deg) * (rate_hz / span**2)
+
+
 def _in_trial(gaze_deg: np.ndarray, rate_hz: float) -> np.ndarray:
-    span = max(1, round(SMOOTHING_S * rate_hz))
-    count = len(gaze_deg) - 2 * span + 1
-    if count < 1:
-        return np.empty((2, 0), int)
-    # The mean of `span` rows minus that of the `span` before. Element i is the speed between rows i + span - 1 and i + span.
-    change_deg = sum(gaze_deg[span + row :][:count] - gaze_deg[row:][:count] for row in range(span))
-    speed = length_deg(change_deg) * (rate_hz / span**2)
-    known = speed[np.isfinite(speed)]
-    if not len(known):
-        return np.empty((2, 0), int)
-    starts, stops = runs(speed > max(MIN_SPEED_DEG_S, NOISE_MULTIPLE * np.median(known[::4])))
+    for smoothing_s in SMOOTHINGS_S:
+        span = max(1, round(smoothing_s * rate_hz))
+        speed = _speed_deg_s(gaze_deg, rate_hz, span)
+        known = speed[np.isfinite(speed)]
+        if not len(known):
+            return np.empty((2, 0), int)
+        threshold = max(MIN_SPEED_DEG_S, NOISE_MULTIPLE * np.median(known[::4]))
+        if threshold < NOISY_SPEED_DEG_S:
+            break
+    starts, stops = runs(speed > threshold)
     apart = starts[1:] - stops[:-1] > WOBBLE_S * rate_hz
     starts, stops = np.concatenate([starts[:1], starts[1:][apart]]), np.concatenate([stops[:-1][apart], stops[-1:]])
     bordered = np.concatenate([[False], np.isfinite(speed), [False]])

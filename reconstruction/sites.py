@@ -1,6 +1,7 @@
 """Evidence pooled into small sites of the field, and how likely it is if a site is blind or sees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ BANDS_DEG = np.array([3.0, 8.0, 14.0])  # of distance from the aim
 # How often a target goes unanswered at a place that sees, in each band; and as how many answers that belief counts.
 USUAL_MISS_RATE, USUAL_WEIGHT = np.array([0.1, 0.025, 0.025, 0.035]), 60.0
 FAINT_MISS_RATE, FAINT_WEIGHT = np.array([0.1, 0.04, 0.08, 0.2]), 12.0
+MISSED_ODDS = 8.0
 LAPSE_PERSISTENCE = 0.9  # the share of lapses whose length is as assumed; the others may end at any moment
 
 
@@ -37,11 +39,10 @@ class Sites:
         self.names, self.site = np.unique(np.floor(shrunk.real) * 1000 + np.floor(shrunk.imag), return_inverse=True)
         self.count = len(self.names)
         self.places = (self._total(places.real) + 1j * self._total(places.imag)) / self._total(np.ones(len(places)))
-        self.caught, self._doubt, self._same_lapse = (
-            self.evidence[name].copy() for name in ("caught", "doubt", "same_lapse")
-        )
+        self.caught, self._doubt = self.evidence["caught"].copy(), self.evidence["doubt"].copy()
+        self._attended = 1 - self.evidence["same_lapse"]  # so a run of misses counts for little more than its first
         # A miss just before a catch is a lapse only if the lapse then ended.
-        self._lapse_fits = 1 - LAPSE_PERSISTENCE * np.roll(self._same_lapse * self.caught, -1)
+        self._lapse_fits = 1 - LAPSE_PERSISTENCE * np.roll(self.evidence["same_lapse"] * self.caught, -1)
 
         band, faint = np.searchsorted(BANDS_DEG, self.evidence["distance_deg"]), self.evidence["faint"]
         self._group = band + len(USUAL_MISS_RATE) * self.evidence["batch"]
@@ -50,18 +51,23 @@ class Sites:
         self._catches = self._in_group(self.caught)
         self._weight_share = self._weight / self._in_group(np.ones(len(band)))
 
-    def likelihoods(self, overlooked: np.ndarray, new_lapses: np.ndarray) -> Likelihoods:
-        """The arguments are the present beliefs: that each piece is a miss at a place that sees, and began a lapse."""
+    @cached_property
+    def missed(self) -> np.ndarray:
+        """The places of the sites whose own evidence, at the usual miss rates, speaks for blindness."""
+        logs = self.likelihoods(self._usual * self.caught)
+        return self.places[logs.if_blind - logs.if_seeing > np.log(MISSED_ODDS)]
+
+    def likelihoods(self, new_lapses: np.ndarray) -> Likelihoods:
+        """`new_lapses` is the present belief, for each piece of evidence, that a lapse began with it."""
         lapses = self._in_group(new_lapses)
         rate = (lapses + self._weight * self._usual) / (lapses + self._catches + self._weight)
-        attended = 1 - self._same_lapse * np.roll(overlooked, 1)
-        attends = attended * (1 - rate)
+        attends = self._attended * (1 - rate)
         if_blind = np.where(self.caught, self._doubt * (1 - rate), 1)
         if_seeing = np.where(self.caught, 1 - rate, attends * self._doubt + (1 - attends) * self._lapse_fits)
         return Likelihoods(
             self._total(np.log(if_blind)),
             self._total(np.log(if_seeing)),
-            attended * rate * self._lapse_fits / if_seeing,
+            ~self.caught * self._attended * rate * self._lapse_fits / if_seeing,
             float(self._weight_share @ (self._usual * np.log(rate) + (1 - self._usual) * np.log1p(-rate))),
         )
 
@@ -70,3 +76,9 @@ class Sites:
 
     def _in_group(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self._group, values)[self._group]
+
+
+def nearest_deg(places: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """From each place to the nearest of the others; infinite if there are none."""
+    others = np.asarray(others, np.complex64)
+    return np.abs(places.astype(np.complex64) - others[:, None]).min(axis=0, initial=np.inf)

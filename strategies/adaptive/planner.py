@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from calibration.geometry import screen_position
-from strategies.adaptive.survey import Survey
+from reconstruction.sites import nearest_deg
+from strategies.adaptive.survey import MIN_DISTANCE_DEG, Survey
 
-MIN_DISTANCE_DEG = 2.3  # from the eye's aim: a nearer target needs no answer
 MIN_JUMP_DEG = 1.6
 SURPRISE = 0.35  # a miss where the chance of not seeing was below this is checked again
 SAFE = 0.2
@@ -50,9 +50,12 @@ class Planner:
 
         worth = survey.worth(self.pending) * (distance_deg > MIN_DISTANCE_DEG) + 1e-4
         self._wanted = self.rechecks[0] if self.rechecks else places[worth.argmax()]
-        # The eye follows a jump that it sees, so a jump is worth more if the wanted place can be reached from its end.
-        then_short_deg = np.abs(self._overshoot(landings - survey.habits.aim + self._wanted))
-        worth += STEERING_WORTH * worth.max() * np.exp(-then_short_deg / 4) * (1 - survey.p_unseen)
+        if short_deg := abs(self._overshoot(np.array(gaze + self._wanted))):
+            # The eye follows a jump that it sees, so a jump is worth more if it brings the wanted place within reach.
+            then_short_deg = np.abs(self._overshoot(landings - survey.habits.aim + self._wanted))
+            worth += (
+                STEERING_WORTH * worth.max() * np.maximum(1 - then_short_deg / short_deg, 0) * (1 - survey.p_unseen)
+            )
         worth *= rng.uniform(0.8, 1, len(worth))
 
         purpose, scores = self._scores(worth / worth.max(), possible, distance_deg, rng)
@@ -98,7 +101,7 @@ class Planner:
         return "probe", worth
 
     def _distance_deg(self, others: list[complex]) -> np.ndarray:
-        return np.abs(self.survey.region.places - np.array(others[-30:])[:, None]).min(axis=0)
+        return nearest_deg(self.survey.region.places, np.array(others[-30:]))
 
     def _overshoot(self, positions: np.ndarray) -> np.ndarray:
         x_deg, y_deg = self._reach.real, self._reach.imag

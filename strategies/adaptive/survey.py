@@ -1,6 +1,7 @@
 """The map so far, what it still lacks, and whether it is sure. Places are complex numbers, counted from the fovea."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,17 +9,23 @@ from reconstruction.default import CELLS, within_reach
 from reconstruction.field_map import LOSS_THRESHOLD, SHAPE
 from reconstruction.habits import Habits
 from reconstruction.model import FieldModel
+from reconstruction.sites import nearest_deg
 from reconstruction.steps import Steps
 from stimuli.adaptive_protocol import AdaptiveProtocol
 
+PATIENT_S = 110.0  # from then on, less is asked of the map
+MIN_WITH_LOSS_S = 70.0  # a large defect is plain within seconds, but may hide a second one
 PRIOR_LOSS = 0.1
-FINER_WITH_LOSS = 0.8  # a field with one defect is searched more finely for others
+FINER_WITH_LOSS = 0.8  # a field with a small defect is searched more finely for others
 COARSER_IF_BLIND = 1.8
-MAX_UNTESTED_SHARE = 0.05
+MAX_UNTESTED_SHARE, UNTESTED_WITH_LOSS = 0.05, 0.15
+LARGE_LOSS_SHARE = 0.2
 MAX_DOUBT_IF_HEALTHY = 0.3
 SPOT_RULED_OUT_ODDS = 0.2
 EDGE_BLUR_DEG = 1.0
-UNTESTED_WORTH = 0.12  # beside a variance of the probability of loss, which is at most 0.25
+MIN_DISTANCE_DEG = 2.3  # from the eye's aim: a nearer target needs no answer
+CLEARED_DEG = 1.6  # a catch this near to a miss settles it
+UNTESTED_WORTH, SUSPECT_WORTH = 0.24, 0.1  # beside a variance of the probability of loss, which is at most 0.25
 
 
 class Region:
@@ -49,14 +56,15 @@ class Survey:
     variance: np.ndarray
     gap_deg: np.ndarray  # to the nearest evidence
     answered: np.ndarray
+    suspect: np.ndarray  # missed there, never caught nearby, and yet not believed to be blind
     habits: Habits
     fovea: complex = 0j
     spot_undecided: bool = False
 
     @classmethod
     def blank(cls, region: Region) -> "Survey":
-        nothing = np.zeros(len(region.places))
-        return cls(region, nothing + PRIOR_LOSS, nothing + PRIOR_LOSS, nothing, nothing + np.inf, nothing > 0, Habits())
+        zeros, none = np.zeros(len(region.places)), np.zeros(len(region.places), bool)
+        return cls(region, zeros + PRIOR_LOSS, zeros + PRIOR_LOSS, zeros, zeros + np.inf, none, none, Habits())
 
     @classmethod
     def of(cls, model: FieldModel, region: Region) -> Steps["Survey"]:
@@ -65,7 +73,7 @@ class Survey:
         belief = yield from model.belief_at(region.places)
         yield
         tested = model.sites.places - model.fovea
-        gap_deg = np.abs(region.places.astype(np.complex64) - tested.astype(np.complex64)[:, None]).min(axis=0)
+        gap_deg = nearest_deg(region.places, tested)
         yield
         answered = within_reach(region.places, tested)
         yield
@@ -75,13 +83,18 @@ class Survey:
         undecided = bool(not spot.found and spot.odds > SPOT_RULED_OUT_ODDS and telling.max() > 0.5)
         variance = belief.uncertainty**2 * (1 - in_spot) + 0.2 * undecided * telling**2
         p_unseen = p_loss + (1 - p_loss) * in_spot
-        return cls(region, p_loss, p_unseen, variance, gap_deg, answered, model.habits, model.fovea, undecided)
+        yield
+        missed = model.sites.missed
+        lone = missed[nearest_deg(missed, model.sites.evidence["field"][model.sites.caught]) > CLEARED_DEG]
+        suspect = (nearest_deg(region.places, lone - model.fovea) < 0.75) & (p_unseen < LOSS_THRESHOLD)
+        suspect &= model.habits.distance_deg(region.places + model.fovea) > MIN_DISTANCE_DEG
+        return cls(region, p_loss, p_unseen, variance, gap_deg, answered, suspect, model.habits, model.fovea, undecided)
 
     @property
     def flagged(self) -> np.ndarray:
         return self.p_loss >= LOSS_THRESHOLD
 
-    @property
+    @cached_property
     def expected_error(self) -> float:
         """One minus the balanced accuracy that the model expects of its map; 0 for a field that is surely whole."""
         p_loss, flagged = self.p_loss, self.flagged
@@ -92,27 +105,44 @@ class Survey:
         overstated = np.maximum(0.95 - p_loss[flagged], 0).sum() / max((1 - p_loss).sum(), 1)
         return float(overlooked + overstated) / 2
 
-    @property
+    @cached_property
     def untested_share(self) -> float:
         return float(self._untested(self.gap_deg).mean())
 
-    @property
-    def sure(self) -> bool:
-        return self.untested_share <= MAX_UNTESTED_SHARE and self.expected_error < self.region.protocol.max_error
+    def is_sure(self, tracked_s: float) -> bool:
+        """The longer the exam has lasted, the less another second adds and the more it tires."""
+        slack = max(1.0, tracked_s / PATIENT_S) ** 3
+        seeking = slack == 1 and (self.spot_undecided or (self.suspect.any() and not self._large_loss))
+        accurate = self.expected_error < slack * self.region.protocol.max_error
+        # Jumps lead the eye only toward the side that sees, so with much loss its far end is hard to reach.
+        covered = self.untested_share <= slack * MAX_UNTESTED_SHARE + UNTESTED_WITH_LOSS * self.flagged.mean()
+        confirmed = tracked_s >= MIN_WITH_LOSS_S or not self.flagged.any()
+        return accurate and covered and confirmed and not seeking
 
     def worth(self, pending: list[complex]) -> np.ndarray:
         """How much a jump to each place would teach, after those that the model has not yet taken in."""
         region = self.region
-        nearest_deg = np.abs(region.places - np.array([np.inf, *pending])[:, None]).min(axis=0)
-        at_edges = region.blurred(self.variance, EDGE_BLUR_DEG) * -np.expm1(-((nearest_deg / 3) ** 2))
-        untested = self._untested(np.minimum(self.gap_deg, nearest_deg))
-        return at_edges + 2 * UNTESTED_WORTH * region.blurred(untested, region.protocol.smallest_defect_deg / 3.5)
+        apart_deg = nearest_deg(region.places, np.array(pending))
+        at_edges = region.blurred(self.variance, EDGE_BLUR_DEG) * -np.expm1(-((apart_deg / 3) ** 2))
+        if not self.spot_undecided:  # edges that are sure enough give way to the search for other defects
+            at_edges *= np.clip(self.expected_error / max(region.protocol.max_error, 1e-3), 0.3, 1) ** 2
+        untested = self._untested(np.minimum(self.gap_deg, apart_deg))
+        in_gaps = UNTESTED_WORTH * region.blurred(untested, region.protocol.smallest_defect_deg / 3.5)
+        return at_edges + in_gaps + SUSPECT_WORTH * (self.suspect & (apart_deg > CLEARED_DEG))
 
     def as_map(self) -> np.ndarray:
         p_loss = np.full(SHAPE, np.nan)
         p_loss[self.region.on_map] = np.where(self.answered, self.p_loss, np.nan)
         return p_loss
 
+    @cached_property
+    def _large_loss(self) -> bool:
+        return bool(self.flagged.mean() > LARGE_LOSS_SHARE)
+
     def _untested(self, gap_deg: np.ndarray) -> np.ndarray:
-        allowed_deg = self.region.protocol.smallest_defect_deg / 2 * (FINER_WITH_LOSS if self.flagged.any() else 1)
+        allowed_deg = (
+            self.region.protocol.smallest_defect_deg
+            / 2
+            * (FINER_WITH_LOSS if self.flagged.any() and not self._large_loss else 1)
+        )
         return gap_deg > allowed_deg * np.where(self.p_unseen > 0.9, COARSER_IF_BLIND, 1)

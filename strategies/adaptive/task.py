@@ -29,7 +29,6 @@ LEAD_DEG_S = 2.5  # the drift that steers the walk
 FIRST_JUMP_S = (0.5, 1.0)
 LAST_ANSWER_S = 0.9  # no jump comes this late in a trial
 MIN_TRIAL_S = 4.0
-MAX_SPOT_SEARCH_S = 75.0
 USUAL_TRACKING_S = 55.0
 
 
@@ -153,9 +152,7 @@ class AdaptiveTask(Task):
         finish(self._update(THOROUGH))
 
     def _is_sure(self) -> bool:
-        survey = self._planner.survey
-        seeks_spot = survey.spot_undecided and self._record.duration_s < MAX_SPOT_SEARCH_S
-        return survey.sure and not seeks_spot and not self._planner.rechecks
+        return self._planner.survey.is_sure(self._record.duration_s) and not self._planner.rechecks
 
     def _stop_reason(self) -> str:
         if self._is_sure():

@@ -1,0 +1,91 @@
+"""Simulated exams with known fields, for the benchmarks and tests of the default method and the adaptive exam."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from app.exam.launch import simulate_exam
+from app.exam.request import ExamRequest
+from benchmarks.observers import VariedObserver, case
+from benchmarks.shapes import defect
+from reconstruction.cleaning import runs
+from reconstruction.field_map import X_DEG, Y_DEG
+from sessions.hdf5 import read_session
+from stimuli.masks import Mask, texel_centres_deg
+from tracker.mock import MockTracker
+from tracker.observer import make_observer
+
+FAMILIES = ("built-in", "varied")
+
+
+@dataclass(frozen=True)
+class Person:
+    """The seed fixes the field, the age and the habits: see `benchmarks.observers.case`."""
+
+    family: str
+    seed: int
+    eye: str = "OU"
+    calibration_error_deg: float | None = None
+
+    @property
+    def shape(self):
+        return case(self.seed)["shape"]
+
+    @property
+    def lost(self):
+        return defect(self.shape, self.seed)(X_DEG, Y_DEG)
+
+    def observer(self):
+        traits, shared = case(self.seed), {"eye": self.eye, "calibration_error_deg": self.calibration_error_deg}
+        if self.family == "varied":
+            return VariedObserver(self.seed, **traits, **shared)
+        blind = defect(self.shape, self.seed)(*np.meshgrid(texel_centres_deg(), texel_centres_deg()))
+        mask = Mask(self.shape, np.where(blind, 0, 255).astype(np.uint8))
+        return make_observer(self.seed, age_years=78 if traits["elderly"] else 25, defect=mask, **shared)
+
+    def sit(self, protocol, visit=0, **options):
+        return sit(self.observer(), protocol, seed=self.seed + 100_000 * visit, eye=self.eye, **options)
+
+
+def sit(observer, protocol, *, seed=0, operator=None, **options):
+    """Run the real exam loop with the mock tracker, and read back the stored session."""
+    with tempfile.TemporaryDirectory() as folder:
+        request = ExamRequest(
+            protocol=str(protocol),
+            out=Path(folder) / "exam.h5",
+            seed=seed,
+            open_tracker=lambda rig, clock, log: MockTracker(observer, clock, log, seed),
+            **options,
+        )
+        return read_session(simulate_exam(request, operator).path)
+
+
+def with_frames(session, frames):
+    return replace(session, frames=frames.view(np.recarray))
+
+
+def first_seconds(session, seconds):
+    return with_frames(session, session.frames[: round(seconds * session.info.frame_rate_hz)])
+
+
+def as_imported(session, thinning=1):
+    """Only what a table for `import` must hold, at a lower rate."""
+    frames = session.frames[::thinning].copy()
+    frames.contrast = frames.delivered_contrast = frames.visibility = frames.mask_deg = np.nan
+    info = replace(session.info, frame_rate_hz=session.info.frame_rate_hz / thinning, protocol={}, labels={})
+    return replace(with_frames(session, frames), info=info, events=(), mask=None)
+
+
+def with_recording_faults(session, seed):
+    """Add what real recordings have: drift from trial to trial, distortion, gaze held through blinks, and glitches."""
+    rng, frames = np.random.default_rng(seed), session.frames.copy()
+    gaze = frames.gaze_deg
+    gaze += rng.normal(0, 0.6, (frames.trial.max() + 1, 2))[frames.trial] + 0.003 * gaze * gaze[:, ::-1]
+    for start, stop in zip(*runs(np.isnan(gaze[:, 0])), strict=True):
+        gaze[start:stop] = gaze[start - 1]
+    for positions in (gaze, frames.target_deg):
+        positions[rng.random(len(frames)) < 0.001] += rng.normal(0, 15, 2)
+        positions[np.diff(frames.trial, prepend=0) != 0] = (-24, 14)
+    return with_frames(session, frames)

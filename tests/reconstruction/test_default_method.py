@@ -1,0 +1,166 @@
+"""The default method on simulated people of two families. The full figures come from benchmarks.default_method."""
+
+import csv
+import json
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import gazefield
+from benchmarks.cases import Person, as_imported, first_seconds, with_frames, with_recording_faults
+from benchmarks.shapes import NINE_SHAPES, SHAPES
+from reconstruction.api import reconstruct
+from reconstruction.evaluation.scores import balanced_accuracy
+from reconstruction.field_map import CENTRAL, X_DEG, Y_DEG
+from sessions.hdf5 import write_session
+from stimuli.grid import grid_for_eye
+from userfiles.errors import UserError
+
+
+def person(shape, family="built-in", number=0, **options):
+    return Person(family, number * len(SHAPES) + SHAPES.index(shape), **options)
+
+
+@cache
+def session_of(someone, protocol="quick"):
+    return someone.sit(protocol)
+
+
+def with_gaze(session, gaze_deg):
+    frames = session.frames.copy()
+    frames.gaze_deg = gaze_deg
+    return with_frames(session, frames)
+
+
+def test_nine_shapes_from_two_minutes():
+    people = [person(shape, "varied", number) for number, shape in enumerate(NINE_SHAPES)]
+    scores = [balanced_accuracy(reconstruct(as_imported(session_of(one), 4)).p_loss, one.lost) for one in people]
+    assert np.mean(scores) >= 0.86
+
+
+@pytest.mark.parametrize("number", [0, 1], ids=["young", "elderly"])
+def test_a_healthy_field_is_whole_despite_the_faults_of_a_real_recording(number):
+    session = person("none", number=number).sit("paper", trials=12)
+    field = reconstruct(with_recording_faults(session, number))
+    assert field.reliable
+    assert field.flagged[CENTRAL].mean() <= 0.02
+    assert field.answered_share >= 0.6
+
+
+def test_the_truth_in_a_session_is_never_read():
+    session = person("none").sit("quick", scotoma="quadrant", trials=2)
+    frames = session.frames.copy()
+    frames.visibility = frames.mask_deg = np.nan
+    blinded = replace(with_frames(session, frames), mask=None, info=replace(session.info, scotoma="none", labels={}))
+    np.testing.assert_array_equal(reconstruct(session).p_loss, reconstruct(blinded).p_loss)
+
+
+def test_a_calibration_error_is_fitted_and_does_not_move_the_defect():
+    someone = person("ring", calibration_error_deg=2.5)
+    field = reconstruct(session_of(someone))
+    assert np.hypot(*field.details["fovea_deg"]) == pytest.approx(2.5, abs=0.5)
+    assert balanced_accuracy(field.p_loss, someone.lost) > 0.9
+
+
+def test_looking_beside_a_central_scotoma_is_not_taken_for_a_calibration_error():
+    someone = person("central")
+    field = reconstruct(session_of(someone))
+    assert field.reliability.measures["calibration_offset_deg"] > 3
+    assert np.hypot(*field.details["fovea_deg"]) < 1
+    assert balanced_accuracy(field.p_loss, someone.lost) > 0.9
+
+
+def test_latency_follows_the_person():
+    for someone in (person("none", "varied", 0), person("none", "varied", 3)):
+        fitted_s = reconstruct(session_of(someone)).features["latency_s"]
+        assert fitted_s == pytest.approx(someone.observer().latency_s, abs=0.06)
+
+
+def test_the_untested_far_field_gets_no_answer(tmp_path):
+    protocol = tmp_path / "smooth.toml"
+    protocol.write_text('modes = ["smooth"]\ncontrasts = [0.5]\nrepeats = 3', encoding="utf-8")
+    field = reconstruct(person("none").sit(protocol))
+    assert field.answered[np.hypot(X_DEG, Y_DEG) < 4].all()
+    assert not field.answered[(np.abs(X_DEG) > 15) | (np.abs(Y_DEG) > 10)].any()
+    assert np.isnan(field.uncertainty[~field.answered]).all()
+
+
+@pytest.mark.parametrize("fault", ["missing", "frozen", "staring", "looking about", "short", "empty"])
+def test_a_session_that_tells_nothing_gives_no_map(fault):
+    session = session_of(person("none"))
+    gaze = session.frames.gaze_deg
+    most = (np.arange(len(gaze)) % 2400 > 800)[:, None]
+    session = {
+        "missing": with_gaze(session, np.where(most, np.nan, gaze)),
+        "frozen": with_gaze(session, np.where(most, 3, gaze)),
+        "staring": with_gaze(session, np.random.default_rng(0).normal(0, 0.03, gaze.shape)),
+        "looking about": with_gaze(session, np.roll(gaze, 7000, axis=0)),
+        "short": first_seconds(session, 2),
+        "empty": first_seconds(session, 0),
+    }[fault]
+    field = reconstruct(session)
+    assert not field.reliable
+    assert not field.answered.any()
+    cause = {"missing": "missing", "frozen": "missing", "short": "only 2 s", "empty": "only 0 s"}
+    assert cause.get(fault, "did not answer") in field.reasons[0]
+    assert json.loads(json.dumps(field.summary(), allow_nan=False))["reliable"] is False
+
+
+@pytest.mark.parametrize("fault", ["lost", "staring", "looking about"])
+def test_a_bad_stretch_is_not_loss_of_vision(fault):
+    session = session_of(person("none"))
+    gaze = session.frames.gaze_deg.copy()
+    noise = np.random.default_rng(0).normal(0, 0.03, (11_000, 2))
+    gaze[-11_000:] = {"lost": np.nan, "staring": noise, "looking about": gaze[:11_000]}[fault]
+    field = reconstruct(with_gaze(session, gaze))
+    assert field.reliability.cautions
+    assert field.flagged[CENTRAL].mean() <= 0.02
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 3000), st.sampled_from([np.nan, np.inf, 0.0, 1e9, -45.0]), st.integers(1, 3000), st.data())
+def test_damaged_frames_give_a_valid_result(start, value, length, data):
+    session = first_seconds(session_of(person("none")), 12)
+    frames = session.frames.copy()
+    frames[data.draw(st.sampled_from(["gaze_deg", "target_deg", "flip_s", "contrast"]))][start : start + length] = value
+    field = reconstruct(with_frames(session, frames))
+    assert ((field.p_loss[field.answered] >= 0) & (field.p_loss[field.answered] <= 1)).all()
+    json.dumps(field.summary(), allow_nan=False)
+
+
+def test_the_24_2_summary_is_laid_out_as_the_patient_sees():
+    someone = person("hemifield", eye="OS")
+    values = reconstruct(session_of(someone)).on_24_2()
+    blind_side = np.sign(X_DEG[someone.lost].mean())
+    answered = np.isfinite(values)
+    assert answered.sum() > 25
+    assert ((values > 0.5) == (np.sign(grid_for_eye("OS")[:, 0]) == blind_side))[answered].all()
+
+
+@pytest.mark.parametrize("options", [{"method": "best"}, {"norms": "a.json"}, {"method": "tfce", "weights": "a"}])
+def test_options_that_do_not_fit_are_refused(options):
+    with pytest.raises(UserError, match="method"):
+        gazefield.reconstruct(session_of(person("none")), **options)
+
+
+def test_the_command_on_a_file_and_on_a_folder_with_a_bad_file(command, tmp_path):
+    session = session_of(person("ring", calibration_error_deg=2.5))
+    write_session(path := tmp_path / "in" / "good.h5", session)
+    summary = json.loads(command("reconstruct", path, "--out", tmp_path / "map.csv", "--json").stdout)
+    assert summary["reliable"] is summary["simulated"] is True
+    with (tmp_path / "map.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert (rows[0]["x_deg"], rows[0]["y_deg"], rows[0]["p_loss"]) == ("-29.5", "-23.5", "")
+    written = [float(row["p_loss"] or "nan") for row in rows]
+    np.testing.assert_allclose(written, gazefield.reconstruct(path).p_loss.ravel(), atol=1e-3)
+
+    (tmp_path / "in" / "bad.h5").write_bytes(b"not a session")
+    done = command("reconstruct", tmp_path / "in", "--out", tmp_path / "maps", "--jobs", 1, fails=True)
+    assert "bad.h5" in done.stderr
+    assert "SIMULATED" in done.stdout
+    assert (tmp_path / "maps" / "good.csv").read_bytes() == (tmp_path / "map.csv").read_bytes()
+    assert "never overwritten" in command("reconstruct", path, "--out", path, fails=True).stderr

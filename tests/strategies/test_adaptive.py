@@ -1,0 +1,170 @@
+"""The adaptive exam through the real loop. The full figures come from benchmarks.adaptive."""
+
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from app.exam.launch import simulate_exam
+from app.exam.operator import Answer, Operator
+from app.exam.request import ExamRequest
+from benchmarks.cases import Person, sit
+from benchmarks.shapes import NINE_SHAPES, SHAPES
+from calibration.geometry import gaze_reach_deg
+from calibration.rig import Rig, paper_rig
+from reconstruction.api import reconstruct
+from reconstruction.evaluation.scores import balanced_accuracy
+from reconstruction.field_map import CENTRAL
+from sessions.hdf5 import read_session
+from userfiles.toml import validate
+
+
+class Watcher(Operator):
+    """Keeps each map that a console would show, and gives each command at its time."""
+
+    watching = True
+
+    def __init__(self, *script):
+        super().__init__()
+        self.script, self.progress = list(script), []
+
+    def phase(self, name, trial, progress):
+        self.progress.append(progress)
+
+    def status(self, values, progress):
+        if progress:
+            self.progress.append(progress)
+        if self.script and values["time_s"] >= self.script[0][0]:
+            self.commands.append(Answer(self.script.pop(0)[1]))
+
+
+class Staring:
+    def __init__(self, value):
+        self.value = value
+
+    def look(self, times_s, target_deg, contrast):
+        return np.full((len(times_s), 2), self.value)
+
+
+def person(shape, number=0, family="varied", **options):
+    return Person(family, number * len(SHAPES) + SHAPES.index(shape), **options)
+
+
+@cache
+def exam(someone):
+    watcher = Watcher()
+    return someone.sit("adaptive", operator=watcher), watcher.progress
+
+
+def jumps_of(session):
+    """Each jump with its time and whether it was caught."""
+    events = [event for event in session.events if event.kind in ("jump", "jump_answer")]
+    return [
+        {**jump.detail, "time_s": jump.time_s, "caught": answer.detail["caught"]}
+        for jump, answer in pairwise(events)
+        if (jump.kind, answer.kind) == ("jump", "jump_answer")
+    ]
+
+
+PATIENTS = {shape: person(shape, number) for number, shape in enumerate(NINE_SHAPES)}
+
+
+def test_nine_shapes_are_mapped_in_two_minutes():
+    sessions = {someone: exam(someone)[0] for someone in PATIENTS.values()}
+    scores = [balanced_accuracy(reconstruct(session).p_loss, someone.lost) for someone, session in sessions.items()]
+    assert np.mean(scores) >= 0.95
+    assert min(scores) >= 0.85
+    assert np.mean([session.duration_s for session in sessions.values()]) <= 120
+
+
+@pytest.mark.parametrize("eye", ["OD", "OS"])
+def test_a_healthy_eye_shows_its_blind_spot_and_no_disease(eye):
+    session, _ = exam(person("none", family="built-in", eye=eye))
+    field = reconstruct(session)
+    assert session.duration_s <= 60
+    assert field.blind_spot.found
+    assert field.blind_spot.x_deg == pytest.approx(15.5 if eye == "OD" else -15.5, abs=2)
+    assert not field.flagged[CENTRAL].any()
+
+
+def test_the_last_live_map_is_the_offline_map():
+    session, progress = exam(PATIENTS["arcuate"])
+    assert np.isnan(progress[0].p_loss).all()
+    assert len({one.p_loss.tobytes() for one in progress}) > 10
+    assert (progress[-1].fraction, progress[-1].time_left_s) == (1, 0)
+    np.testing.assert_allclose(progress[-1].p_loss[CENTRAL], reconstruct(session).p_loss[CENTRAL], atol=1e-3)
+
+
+def test_the_pace_is_fit_for_people_and_cannot_be_guessed():
+    session, _ = exam(PATIENTS["quadrant"])
+    jumps = jumps_of(session)
+    gaps_s = np.diff([jump["time_s"] for jump in jumps])
+    assert len(jumps) / session.duration_s <= 1.5
+    assert gaps_s.min() > 0.5
+    assert np.std(gaps_s[gaps_s < 2]) > 0.1
+    assert np.bincount(session.frames.trial).max() / 240 <= 40
+    directions = np.angle([complex(*jump["field_deg"]) for jump in jumps])
+    assert abs(np.mean(np.exp(1j * np.diff(directions)))) < 0.6
+    assert any(jump["purpose"] == "catch" for jump in jumps)
+
+
+def test_a_slow_person_is_given_longer():
+    def wait_after_a_miss_s(latency_s):
+        observer = person("quadrant").observer()
+        observer.latency_s = latency_s
+        jumps = jumps_of(sit(observer, "adaptive", trials=2))
+        waits_s = np.diff([jump["time_s"] for jump in jumps])
+        return np.median(waits_s[[jump["caught"] is False for jump in jumps[:-1]]])
+
+    assert wait_after_a_miss_s(0.45) > max(wait_after_a_miss_s(0.2) + 0.1, 1.5 * 0.45)
+
+
+@pytest.mark.parametrize("shape", ["central", "peripheral", "hemifield"])
+def test_a_lost_target_comes_back_to_where_it_can_be_seen(shape):
+    jumps = jumps_of(exam(PATIENTS[shape])[0])
+    caught_s = [jump["time_s"] for jump in jumps if jump["caught"]]
+    assert all(after["purpose"] == "rescue" for jump, after in pairwise(jumps) if jump["caught"] is False)
+    assert np.percentile(np.diff(caught_s), 90) < 3
+
+
+def test_a_surprising_miss_is_checked_again():
+    jumps = jumps_of(exam(PATIENTS["paracentral"])[0])
+    first = next(index for index, jump in enumerate(jumps) if jump["caught"] is False)
+    assert jumps[first]["field_deg"] in [jump["field_deg"] for jump in jumps[first:] if jump["purpose"] == "recheck"]
+
+
+def test_the_far_field_is_reached_within_a_desktop_trackers_range(tmp_path):
+    screen = "\n".join(f"{key} = {value}" for key, value in paper_rig().screen.model_dump().items())
+    (rig := tmp_path / "rig.toml").write_text(f'[screen]\n{screen}\n[tracker]\nkind = "mock"', encoding="utf-8")
+    session = person("none", family="built-in").sit("adaptive", rig=rig)
+    assert (np.abs(session.frames.target_deg) <= gaze_reach_deg(validate(Rig, session.info.rig, rig))).all()
+    places = np.array([jump["field_deg"] for jump in jumps_of(session)])
+    assert places[:, 0].min() < -17 < 17 < places[:, 0].max()
+    assert reconstruct(session).answered_share == 1
+
+
+@pytest.mark.parametrize("gaze_deg", [0.0, np.nan, 58.0], ids=["staring", "never tracked", "far off the screen"])
+def test_without_answers_the_exam_ends_at_its_limit_and_gives_no_map(gaze_deg, tmp_path):
+    (protocol := tmp_path / "short.toml").write_text('kind = "adaptive"\nmax_tracking_s = 20', encoding="utf-8")
+    watcher = Watcher()
+    session = sit(Staring(gaze_deg), protocol, operator=watcher)
+    assert session.duration_s <= 20
+    assert session.events_of("adaptive_stop")[0].detail["reason"] == "limit"
+    assert not reconstruct(session).reliable
+    assert np.isnan(watcher.progress[-1].p_loss).all()
+
+
+def test_a_stopped_exam_with_a_discarded_trial_resumes_to_the_offline_map(tmp_path):
+    first, second, watcher = tmp_path / "first.h5", tmp_path / "second.h5", Watcher()
+    options = {"protocol": "adaptive", "seed": 3, "defect": "quadrant"}
+    assert not simulate_exam(ExamRequest(out=first, **options), Watcher((10, "repeat"), (50, "stop"))).complete
+    assert simulate_exam(ExamRequest(out=second, resume=first, **options), watcher).complete
+    session = read_session(second)
+    assert [trial.status for trial in session.trials[:3]] == ["discarded", "finished", "interrupted"]
+    np.testing.assert_allclose(watcher.progress[-1].p_loss[CENTRAL], reconstruct(session).p_loss[CENTRAL], atol=1e-3)
+
+
+def test_the_same_seed_and_eye_give_the_same_decisions():
+    someone = person("ring", family="built-in")
+    assert jumps_of(someone.sit("adaptive", trials=1)) == jumps_of(someone.sit("adaptive", trials=1))
