@@ -18,6 +18,7 @@ TRIALS = {"small": 1, "usual": 24, "tenfold": 240}  # of 20 s
 PARTICIPANTS = {"small": 2, "usual": 5, "tenfold": 50}  # with four sessions of 120 s each
 FIELDS = {"small": 300, "usual": 1000, "tenfold": 10_000}
 REPEAT_UNDER_S = 3.0
+TIMED_CALL = "import gazefield, time; start = time.perf_counter(); {}; print(time.perf_counter() - start)"
 
 
 def measure(command):
@@ -45,8 +46,7 @@ def cell(line, size):
             "people": PARTICIPANTS[size],
         }
         if line.startswith("gazefield."):
-            code = f"import gazefield, time; t = time.perf_counter(); {line.format(**values)}; print(time.perf_counter() - t)"
-            _, peak_mb, text = measure((sys.executable, "-c", code))
+            _, peak_mb, text = measure((sys.executable, "-c", TIMED_CALL.format(line.format(**values))))
             results.append((float(text.split()[-1]), peak_mb))
         else:
             if line.startswith("recover"):

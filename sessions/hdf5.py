@@ -5,14 +5,16 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 
+from sessions.identity import MAX_AGE_YEARS
 from sessions.journal import journal_path
-from sessions.session import FRAME_DTYPE, SAMPLE_DTYPE, Correction, Event, Session, SessionInfo, trials_from
+from sessions.session import EYES, FRAME_DTYPE, SAMPLE_DTYPE, Correction, Event, Session, SessionInfo, trials_from
 from userfiles.errors import UserError
 from userfiles.output import new_file
 
@@ -217,9 +219,19 @@ def _read_info(file: h5py.File, corrections: Sequence[Correction]) -> SessionInf
                 dict(json.loads(plain)) if name in JSON_FIELDS else bool(plain) if name in FLAG_FIELDS else plain
             )
     info = replace(SessionInfo(**values), **{fix.field: fix.new for fix in corrections if fix.field != "note"})
+    _check(info)
+    return info
+
+
+def _check(info: SessionInfo) -> None:
     if not (1 <= info.frame_rate_hz <= 10_000 and 1 <= info.sample_rate_hz <= 10_000 and 0 <= info.display_lag_s <= 1):
         raise ValueError("its rates or its display lag are impossible")
-    return info
+    if info.eye not in EYES or not 0 <= (info.age_years or 0) <= MAX_AGE_YEARS:
+        raise ValueError("its eye or its age is impossible")
+    if not all(isinstance(text, str) for text in (info.subject, info.kind, info.tracker, info.scotoma)):
+        raise ValueError("its subject, kind, tracker and scotoma are not all text")
+    if info.started:
+        datetime.fromisoformat(info.started)
 
 
 def _read_mask(file: h5py.File, info: SessionInfo) -> Any:

@@ -144,6 +144,8 @@ def _claim_rows(file, count):
         (lambda file: file.pop("samples"), "damaged"),
         (lambda file: file["frames/trial"].resize(10, axis=0), "damaged"),
         (lambda file: file.attrs.modify("frame_rate_hz", 1e12), "rates"),
+        (lambda file: file.attrs.update(eye="left"), "eye"),
+        (lambda file: file.attrs.update(started="yesterday"), "damaged"),
         (lambda file: _claim_rows(file, 10**12), "the limit is 10,000,000"),
         (lambda file: _claim_rows(file, 4800), "lacks its data"),
     ],
