@@ -22,6 +22,7 @@ EXTRAPOLATION_S = 0.004
 @dataclass(frozen=True)
 class Score:
     saccades: int
+    frames: int
     hold_deg: float
     saccade_ratio: float
     straight_line_ratio: float
@@ -55,12 +56,18 @@ def score(trace: Trace, lead_s: float, noise_deg: float = 0.0) -> Score:
     saccade, fixation = usable & moving, usable & ~moving
     return Score(
         saccades=int((saccade[1:] & ~saccade[:-1]).sum()),
+        frames=int(saccade.sum()),
         hold_deg=hold[saccade].mean(),
         saccade_ratio=ours[saccade].mean() / hold[saccade].mean(),
         straight_line_ratio=line[saccade].mean() / hold[saccade].mean(),
         fixation_ratio=ours[fixation].mean() / hold[fixation].mean(),
         hidden_share=hidden[:-lead][usable].mean(),
     )
+
+
+def pooled_ratio(scores: list[Score]) -> float:
+    """Mean error in all the recordings' saccades together, over that of holding."""
+    return float(np.average([s.saccade_ratio for s in scores], weights=[s.frames * s.hold_deg for s in scores]))
 
 
 def blink_drag_deg(trace: Trace) -> np.ndarray:
@@ -99,14 +106,19 @@ def main() -> None:
     traces = real_gaze.training_traces() if options.training else real_gaze.held_out_traces()
     print("| Recording | Hz | Added noise | Saccades | Holding | Predicted | Straight line | In fixation | Hidden |")
     print("|---" * 9 + "|")
+    at_1000_hz: dict[float, list[Score]] = {0: [], 0.02: [], 0.05: []}
     for trace in traces:
-        for noise_deg in (0, 0.02, 0.05) if trace.rate_hz == 1000 else (0,):
+        for noise_deg in at_1000_hz if trace.rate_hz == 1000 else (0,):
             result = score(trace, options.lead_ms / 1000, noise_deg)
+            if trace.rate_hz == 1000:
+                at_1000_hz[noise_deg].append(result)
             print(
                 f"| {trace.name} | {trace.rate_hz:g} | {noise_deg:g}° | {result.saccades} | {result.hold_deg:.2f}° | "
                 f"{result.saccade_ratio:.2f} | {result.straight_line_ratio:.2f} | {result.fixation_ratio:.2f} | "
                 f"{result.hidden_share:.2%} |"
             )
+    for noise_deg, scores in at_1000_hz.items():
+        print(f"All at 1000 Hz, with {noise_deg:g}° of added noise: {pooled_ratio(scores):.2f} of holding")
     for trace in traces:
         if len(drags := blink_drag_deg(trace)):
             raw, mask = np.median(drags, axis=0)

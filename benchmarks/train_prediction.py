@@ -70,7 +70,7 @@ def training_set(rng: np.random.Generator, people: int) -> np.ndarray:
         usual = rng.random(len(gaze)) < 0.65
         leads_s = np.where(usual, rng.uniform(0.005, 0.012, len(gaze)), rng.uniform(0, MAX_LEAD_S, len(gaze)))
         leads = np.maximum(np.rint(leads_s * rate_hz), 1).astype(np.int64)
-        parts.append(examples(*new_history(rate_hz), samples, leads, rng.random(len(gaze)) < 250 / rate_hz))
+        parts.append(examples(*new_history(rate_hz), samples, leads, rng.random(len(gaze)) < 220 / rate_hz))
     return np.concatenate(parts)
 
 

@@ -30,6 +30,7 @@ RING = 256  # 128 ms at 2000 Hz; a power of two
 
 MOTION_S = 0.004
 MOTION_FLOOR_DEG = 0.04
+MOTION_CEILING_DEG = 0.09  # noise this large would hide slow saccades, and the network smooths it anyway
 MOTION_IN_NOISE = 2.5
 SACCADE_DEG_S = 30.0
 CLEAR_MOTION = 1.7  # times the threshold
@@ -100,8 +101,9 @@ def add_samples(history: np.ndarray, state: np.ndarray, samples: np.ndarray) -> 
             x_deg - past(history, state, MOTION_S, X_DEG), y_deg - past(history, state, MOTION_S, Y_DEG)
         )
         motion = moved_deg / max(MOTION_FLOOR_DEG, MOTION_IN_NOISE * state[DRIFT_DEG])
-        if motion > 1:
-            until_s = time_s + (AFTER_CLEAR_MOTION_S if motion > CLEAR_MOTION else interval_s)
+        if motion > 1 or moved_deg > MOTION_CEILING_DEG:
+            clear = motion > CLEAR_MOTION or moved_deg > CLEAR_MOTION * MOTION_CEILING_DEG
+            until_s = time_s + (AFTER_CLEAR_MOTION_S if clear else interval_s)
             state[MOVING_UNTIL_S] = max(state[MOVING_UNTIL_S], until_s)
         if motion > CLEAR_MOTION and moved_deg > SACCADE_DEG_S * MOTION_S and not state[BLINKING]:
             _learn_habits(history, state, moved_deg)

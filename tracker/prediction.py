@@ -14,7 +14,7 @@ USUAL_LEAD_RISE_S = 0.001
 
 
 class GazePredictor:
-    """Gives the newest sample in fixation, a prediction while the eye moves, and NaN while gaze cannot be trusted."""
+    """Gives the newest sample while it is steady, a prediction while it moves, and NaN while it cannot be trusted."""
 
     def __init__(self, rate_hz: float) -> None:
         self._history, self._state = new_history(rate_hz)
