@@ -15,9 +15,9 @@ USUAL_FLASHES = 80
 DOUBT_PRICE_DB2 = (25.0, 130.0)
 DOUBT_PRICE_RISES = (0.4, 0.7)  # between these shares of the usual flashes
 
-# A flash is shown if it is worth its cost. People tire, so the cost rises once the usual flashes are spent: only a field
-# that is still far from clear goes into overtime. Someone who errs more than most is allowed more flashes, since each
-# answer says less.
+# A flash is shown if it is worth its cost. People tire, so the cost rises once the usual flashes are spent: only a
+# field that is still far from clear goes into overtime. Someone who errs more than most is allowed more flashes,
+# since each answer says less.
 FLASH_COST_DB2 = 1.8
 START_OVERTIME_DB2 = 10.0
 OVERTIME_COST_DB2 = 5.0
