@@ -9,6 +9,7 @@ from tracker.interface import NO_SAMPLES, TIME_S, Tracker
 from tracker.recordings.recording import Recording
 
 SEAM_S = 0.1
+DELAY_S = 0.002  # an EyeLink's, so that prediction has as far to look as in a real exam
 
 
 class ReplayTracker(Tracker):
@@ -35,10 +36,10 @@ class ReplayTracker(Tracker):
     def drain(self) -> np.ndarray:
         if self._lap_start_s is None:
             return NO_SAMPLES
-        now_s = self._clock.now()
+        until_s = self._clock.now() - DELAY_S
         parts = []
         while True:
-            end = int(self._times_s.searchsorted(now_s - self._lap_start_s, "right"))
+            end = int(self._times_s.searchsorted(until_s - self._lap_start_s, "right"))
             part = self._samples[self._next : end].copy()
             part[:, TIME_S] += self._lap_start_s
             parts.append(part)

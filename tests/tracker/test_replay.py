@@ -4,7 +4,7 @@ import numpy as np
 
 from tracker.clock import VirtualClock
 from tracker.recordings.recording import Recording
-from tracker.replay import ReplayTracker
+from tracker.replay import DELAY_S, ReplayTracker
 
 
 def test_replay_keeps_the_pace_blanks_long_pauses_and_starts_again_at_the_end():
@@ -19,7 +19,7 @@ def test_replay_keeps_the_pace_blanks_long_pauses_and_starts_again_at_the_end():
     tracker.start()
     blocks = []
     for now_s in [*np.arange(7, 7.6, 1 / 240), 8.699]:
-        clock.sleep_until(now_s)
+        clock.sleep_until(now_s + DELAY_S + 1e-10)
         blocks.append(tracker.drain())
         assert now_s - 0.00201 < tracker.newest()[0] <= now_s + 1e-9
     samples = np.concatenate(blocks)
