@@ -116,6 +116,7 @@ def actions(folder, _repeats):
     idle = lambda: not (window.desk.files.busy or window.desk.analysis.busy)  # noqa: E731
     window.desk.warm_up()
     wait(idle)
+    print(f"Building the first page with plots, once: {seconds(lambda: window.session):.2f} s")
     print("Session  Open to result  Longest freeze  Scrub a step")
     for trials in (1, 6, 60):
         path = folder / f"{trials}.h5"

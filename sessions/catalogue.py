@@ -150,7 +150,8 @@ def new_session_path(folder: Path) -> Path:
 
 def free_path(path: Path) -> Path:
     """The path, numbered if a file, a journal or anything else of that name is there."""
-    taken = {sibling.name.partition(".")[0].casefold() for sibling in path.parent.glob("*")}
+    parts = path.stem.count(".") + 1
+    taken = {".".join(sibling.name.split(".")[:parts]).casefold() for sibling in path.parent.glob("*")}
     stems = (f"{path.stem}_{number}" if number > 1 else path.stem for number in range(1, len(taken) + 2))
     return path.with_stem(next(stem for stem in stems if stem.casefold() not in taken))
 
@@ -187,7 +188,7 @@ def _describe(path: Path) -> tuple[str | None, float | None, str | None, str | N
 
 def _save(index: sqlite3.Connection, rows: dict[bytes, tuple | None]) -> None:
     with index:
-        touched = set()
+        touched: set[Any] = set()
         for name, row in rows.items():
             touched.update(*index.execute("SELECT subject FROM files WHERE name = ?", (name,)))
             index.execute("DELETE FROM files WHERE name = ?", (name,))

@@ -100,7 +100,10 @@ def history(file: SessionArgument) -> None:
     for rows in (trial_rows(session), course_rows(session), change_rows(session)):
         if len(rows) > 1:
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            print(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), sep="\n", end="\n\n")
+            for row in rows:
+                line = "  ".join(map(str.ljust, row, widths)).rstrip()
+                print("".join(letter if letter.isprintable() else " " for letter in line))
+            print()
 
 
 def _catalogue(folder: Path | None) -> "Catalogue":

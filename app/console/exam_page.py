@@ -137,6 +137,9 @@ class ExamPage(QWidget):
                 f"A cross is a target, its dot is the measured gaze, and its ring is {detail['limit_deg']:g}°.{redo}"
             )
             self._views.setCurrentIndex(1)
+            if self.order.tracker == "mock":  # on a single screen, the simulated eye's window lies over this picture
+                self.window().raise_()
+                self.window().activateWindow()
 
     def _offer_force(self) -> None:
         if self.command:

@@ -31,7 +31,7 @@ class FieldView(DegreePlot):
         circle = np.exp(1j * np.linspace(0, 2 * np.pi, 90))
         for radius_deg in RINGS_DEG:
             self._rings.append(self.plot(radius_deg * circle.real, radius_deg * circle.imag, pen=pen))
-            self._rings.append(self.add_text(f"{radius_deg}°", 0, radius_deg, theme.MUTED, (0, 1)))
+            self._rings.append(self.add_text(f"{radius_deg}°", 0, radius_deg, "#7d8b95", (1, 0)))
         self.reset()
 
     @property

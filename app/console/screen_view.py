@@ -33,6 +33,7 @@ class ScreenView(DegreePlot):
 
     def prepare(self, rig: Rig) -> None:
         x_deg, y_deg = screen_reach_deg(rig)
+        self._reach_deg = np.array([x_deg, y_deg])
         self._screen.setRect(-x_deg, -y_deg, 2 * x_deg, 2 * y_deg)
         self.frame(x_deg, y_deg)
         self.set_mask(None)
@@ -57,6 +58,7 @@ class ScreenView(DegreePlot):
         """The trail of gaze ends at the present. A target that the mask hides is drawn faint."""
         _place(self.target, target_deg, contrast != 0)
         self.target.setOpacity(1.0 if visibility >= 0.5 else 0.35)
+        trail_deg = np.clip(trail_deg, -self._reach_deg, self._reach_deg)  # gaze beside the screen stays at its edge
         _place(self.gaze, trail_deg[-1])
         _place(self._mask, mask_deg, self._has_mask)
         self._trail.setVisible(bool(np.isfinite(trail_deg).any()))

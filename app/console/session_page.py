@@ -115,6 +115,7 @@ class SessionPage(QWidget):
         self._offer_next_step(info)
         for table, rows in ((self.trials, record.trials), (self.course, record.course), (self.changes, record.changes)):
             table.fill(rows[0], rows[1:])
+        self.changes.setVisible(len(record.changes) > 1)
         self.replay.load(record, _rig_of(info))
         self._actions.setEnabled(True)
         for tab in (REPORT, REPLAY, HISTORY):

@@ -22,6 +22,7 @@ QLabel[tone=bad] {{ color: {BAD}; }}
 
 QFrame[role=card] {{ background: white; border: 1px solid {LINE}; border-radius: 8px; }}
 QFrame[role=banner] {{ background: {ACCENT_PALE}; border-radius: 6px; }}
+QFrame[role=banner] QLabel {{ color: {INK}; }}
 QFrame[role=banner][tone=good] {{ background: {GOOD_PALE}; }}
 QFrame[role=banner][tone=caution] {{ background: {CAUTION_PALE}; }}
 QFrame[role=banner][tone=bad] {{ background: {BAD_PALE}; }}

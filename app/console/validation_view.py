@@ -45,8 +45,8 @@ class ValidationView(DegreePlot):
             self.plot([x_deg, gaze_x_deg], [y_deg, gaze_y_deg], pen=pg.mkPen(colour, width=2))
             self.plot([gaze_x_deg], [gaze_y_deg], symbol="o", symbolSize=8, symbolPen=None, symbolBrush=colour)
         text = "no gaze" if isnan(error_deg) else f"{error_deg:.1f}°" + ("" if point["steady"] else ", unsteady")
-        self.add_text(text, x_deg, y_deg - limit_deg, colour, (0.5, 0))
-        self.add_text(str(point["number"]), x_deg - limit_deg, y_deg, theme.MUTED, (1.2, 0.5))
+        side = 1 if point["gaze_deg"][1] < y_deg else -1  # away from the error
+        self.add_text(f"{point['number']}:  {text}", x_deg, y_deg + side * limit_deg, colour, (0.5, side > 0))
 
     def _click(self, event: Any) -> None:
         at = self.getViewBox().mapSceneToView(event.scenePos())

@@ -151,13 +151,15 @@ def write_study(path: Path, **values: Any) -> Study:
 
 
 def _checked(study: Study) -> Study:
-    """Find a misspelt condition now, not when its participant is in the chair."""
-    from stimuli.scotomas import scotoma_names
+    """Find a misspelt condition or a bad mask file now, not when its participant is in the chair."""
+    from stimuli.scotomas import load_mask, scotoma_names
 
     if load_protocol(study.protocol).kind == "threshold":
         raise UserError(f"{study.path}: a study trains the tracking methods, so give it a tracking protocol.")
     for scotoma in study.scotomas.values():
-        if scotoma not in scotoma_names() and not (Path(scotoma).suffix and Path(scotoma).is_file()):
+        if Path(scotoma).suffix and Path(scotoma).is_file():
+            load_mask(scotoma, seed=0)
+        elif scotoma not in scotoma_names():
             raise UserError(
                 f"{study.path}: 'conditions' has '{scotoma}', which is neither a scotoma nor a file. "
                 f"Give one of {', '.join(scotoma_names())}, or a mask file."

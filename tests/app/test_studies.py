@@ -73,6 +73,7 @@ def test_more_participants_change_nobody_elses_schedule_and_no_seed_is_shared(pl
     [
         ({"conditions": '["centrall"]'}, "'centrall', which is neither a scotoma nor a file"),
         ({"conditions": '["mask.png"]'}, "neither a scotoma nor a file"),
+        ({"conditions": '["short.toml"]'}, "unknown key 'contrasts'"),
         ({"participants": '["a", "A"]'}, "given twice"),
         ({"participants": "10_000_000_000"}, "from 1 to 5000"),
         ({"participants": '"50"'}, "their number, or a list"),

@@ -12,7 +12,7 @@ from app.console.window import ConsoleWindow
 
 PATIENCE_MS = 120_000  # a fresh install compiles first
 SCREENS = {"1366": (1366, 700), "1920": (1920, 1010)}  # less a title bar and a task bar
-SHORT_PROTOCOL = 'contrasts = [0.5]\nmodes = ["saccadic"]\nrepeats = 2\ntrial_s = 1.5\nrest_s = 0\n'
+SHORT_PROTOCOL = 'contrasts = [0.5]\nmodes = ["saccadic"]\nrepeats = 2\ntrial_s = 2\nrest_s = 0\n'
 # A 60 Hz screen keeps software rendering light. No test may name an EyeLink: it would be dialled.
 MOCK_RIG = """
 screen = {width_px = 1920, height_px = 1080, width_mm = 540, height_mm = 303.75, distance_mm = 600, refresh_hz = 60}

@@ -84,9 +84,9 @@ def test_a_damaged_index_is_rebuilt_and_a_damaged_session_is_named(folder, data_
 
 
 def test_a_resumed_session_stands_for_its_interrupted_start(tmp_path):
-    first = save(tmp_path / "s" / "a.h5", "X")
-    second = save(free_path(first), "X", labels={"resumed_from": "a.h5"})
-    assert second.name == "a_2.h5"
+    first = save(tmp_path / "s" / "a.1.h5", "X")
+    second = save(free_path(first), "X", labels={"resumed_from": "a.1.h5"})
+    assert second.name == "a.1_2.h5"
     assert [entry.path for entry in without_continued(Catalogue(first.parent).refresh().sessions())] == [second]
 
 
