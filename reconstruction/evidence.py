@@ -4,13 +4,14 @@ import numpy as np
 from scipy.special import expit
 
 from reconstruction.habits import Answers, Habits
-from reconstruction.movements import Movements, following, latest
+from reconstruction.movements import PURSUIT_LAG_S, Movements, following, latest
 from reconstruction.steps import Steps
 
 NO_NEED_DEG = 1.2  # a target this near to the aim needs no saccade, so the lack of one says nothing
 TOLERANCE_DEG = 1.7  # half of people let a target be at this distance
-SAME_PLACE_DEG, SLOW_S = 1.0, 0.3
+SAME_PLACE_DEG, SLOW_S = 1.2, 0.3
 MAX_DOUBT = 0.35  # a miss that slowness explains more easily is left out
+MAX_PURSUED_DEG = 5.0
 MISS_EVERY_S = 0.15
 CHANCE_CATCH = 0.06  # a saccade may look aimed, and yet not be an answer to that place
 LAPSE_S = 0.8  # the mean length of a lapse of attention
@@ -28,7 +29,6 @@ EVIDENCE = np.dtype(
         ("contrast", "f4"),
         ("trial", "i4"),
         ("faint", "?"),  # known to be much fainter than the brightest target of the session
-        ("batch", "i4"),  # targets of one batch are equally bright
         ("caught", "?"),
         # For a catch, its likelihood if the place is blind. For a miss, its likelihood if the place sees and the person
         # attends. The opposite case has a likelihood of 1.
@@ -55,12 +55,8 @@ def gather_evidence(movements: Movements, habits: Habits, answers: Answers) -> S
     evidence["doubt"] = np.concatenate([catch_doubt, miss_doubt])
     evidence = evidence[np.argsort(moment, kind="stable")]
     yield
-    # A faint target may go unseen where a bright one would not. Without stored contrasts, any trial may be faint.
-    contrast = evidence["contrast"]
-    evidence["faint"] = contrast < 0.5 * contrast.max(initial=0)
-    by_trial = np.isnan(contrast).any()
-    evidence["batch"] = np.unique(evidence["trial"], return_inverse=True)[1] if by_trial else evidence["faint"]
-    evidence = evidence[evidence["caught"] | (_engaged(evidence) & ~_out_of_reach(evidence, by_trial))]
+    evidence["faint"] = evidence["contrast"] < 0.5 * evidence["contrast"].max(initial=0)
+    evidence = evidence[evidence["caught"] | (_engaged(evidence) & ~_out_of_reach(evidence))]
 
     earlier, later = evidence[:-1], evidence[1:]
     saccades = movements.saccades
@@ -86,9 +82,14 @@ def _engaged(evidence: np.ndarray) -> np.ndarray:
     return following(engaged_s, time_s - ENGAGED_S) < time_s + ENGAGED_S
 
 
-def _out_of_reach(evidence: np.ndarray, by_trial: bool) -> np.ndarray:
-    """Marks what lies farther out than any target of its batch was caught, if that batch is or may be faint."""
-    eccentricity_deg, batch = np.abs(evidence["field"]), evidence["batch"]
+def _out_of_reach(evidence: np.ndarray) -> np.ndarray:
+    """Marks faint targets that lie farther out than any such target was caught.
+
+    Without stored contrasts, each trial is a batch of its own, and is taken for faint if others reached farther.
+    """
+    by_trial = np.isnan(evidence["contrast"]).any()
+    batch = np.unique(evidence["trial"], return_inverse=True)[1] if by_trial else evidence["faint"].astype(int)
+    eccentricity_deg = np.abs(evidence["field"])
     sure = evidence["caught"] & (evidence["doubt"] < 0.2)
     reach_deg = np.full(batch.max(initial=0) + 1, FAINT_REACH_DEG)
     np.maximum.at(reach_deg, batch[sure], eccentricity_deg[sure])
@@ -131,8 +132,10 @@ def _misses(
     time_s = movements.moments["time_s"]
     beat = (time_s - movements.moments["view_s"]) // MISS_EVERY_S
     moment = np.flatnonzero((np.diff(beat, prepend=-1) != 0) | (time_s == movements.moments["view_s"]))
+    pursued = movements.moments["pursued"] & (distance_deg < MAX_PURSUED_DEG)
     ends_s = (
         movements.saccades["time_s"][answers.current > 0.4],
+        time_s[pursued] + PURSUIT_LAG_S,  # an answer too, which may make a saccade needless
         time_s[distance_deg < NO_NEED_DEG],
         movements.breaks_s,
     )

@@ -57,7 +57,9 @@ def fit_gaussian(x: np.ndarray, y: np.ndarray) -> tuple[float, float, float, flo
 def _of_axis(track: Track, trials: list[slice], axis: int) -> dict[str, float]:
     target = np.concatenate([track.target_deg[rows, axis][track.valid[rows]] for rows in trials])
     gaze = np.concatenate([track.gaze_deg[rows, axis][track.valid[rows]] for rows in trials])
-    shares = np.histogram(gaze - target, len(ERROR_EDGES_DEG) - 1, ERROR_EDGES_DEG[[0, -1]])[0] / len(gaze)
+    shares = np.histogram(gaze - target, len(ERROR_EDGES_DEG) - 1, (ERROR_EDGES_DEG[0], ERROR_EDGES_DEG[-1]))[0] / len(
+        gaze
+    )
     error = fit_gaussian((ERROR_EDGES_DEG[1:] + ERROR_EDGES_DEG[:-1]) / 2, shares)
     correlogram = fit_gaussian(*_correlogram(track, trials, axis))
     return {

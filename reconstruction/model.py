@@ -15,7 +15,7 @@ from reconstruction.sites import Sites, nearest_deg
 from reconstruction.steps import Steps
 
 # To overlook a loss is worse than to flag a sound cell. Near a miss, the odds of loss are raised by this factor.
-LOSS_ODDS, NEAR_MISS_DEG = 4.0, 5.0
+LOSS_ODDS, NEAR_MISS_DEG = 5.0, 5.0
 MAX_CALIBRATION_ERROR_DEG = 3.8  # an aim farther off is more likely a way of looking beside a central scotoma
 NEGLIGIBLE_SHIFT_DEG = 0.4
 MIN_WEIGHT = 0.02
@@ -88,18 +88,18 @@ class FieldModel:
 
     def belief_at(self, places: np.ndarray) -> Steps[Belief]:
         """At places counted from the fovea."""
+        yield
+        factor = LOSS_ODDS ** np.exp(-((nearest_deg(places, self.sites.missed - self.fovea) / NEAR_MISS_DEG) ** 2))
         p_loss, inherent = np.zeros((2, len(places)))
         for posterior, weight in self.weights.items():
             mean, variance = yield from posterior.surface_at(places)
             p = ndtr(mean / np.sqrt(1 + variance))
+            p = factor * p / (1 + (factor - 1) * p)
             p_loss += weight * p
             # The variance that would remain even if the surface were known, as at the edge of a scotoma.
             inherent += weight * p * (1 - p) * (1 - np.arcsin(variance / (1 + variance)) * 2 / np.pi)
-        unknown_share = np.clip(1 - inherent / (p_loss * (1 - p_loss) + 1e-12), 0, 1)
-        yield
-        factor = LOSS_ODDS ** np.exp(-((nearest_deg(places, self.sites.missed - self.fovea) / NEAR_MISS_DEG) ** 2))
-        p_loss = np.clip(factor * p_loss / (1 + (factor - 1) * p_loss), 0, 1)
-        return Belief(p_loss, np.sqrt(p_loss * (1 - p_loss) * unknown_share))
+        p_loss = np.clip(p_loss, 0, 1)
+        return Belief(p_loss, np.sqrt(np.maximum(p_loss * (1 - p_loss) - inherent, 0)))
 
     def _hypotheses(self, effort: Effort) -> dict[Posterior, float]:
         """Those to fit now, with their log priors."""

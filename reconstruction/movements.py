@@ -9,10 +9,14 @@ from reconstruction.cleaning import Track, runs, within
 from reconstruction.saccades import Saccades
 
 MOMENT_S = 0.025
+PURSUIT_LAG_S, PURSUIT_WINDOW_S = 0.13, 0.2
+MIN_PURSUED_DEG, MIN_PURSUIT_GAIN = 1.2, 0.4
 LAGS_S = np.array([0.0, 0.04, 0.08, 0.12, 0.16, 0.2, 0.25, 0.3, 0.37])  # how old a view a saccade may be aimed by
 
 # A view lasts while the target moves smoothly over the retina. A saccade, a jump or a gap in the data ends it.
-MOMENT = np.dtype([("time_s", "f8"), ("view_s", "f8"), ("field", "c16"), ("contrast", "f4"), ("trial", "i4")])
+MOMENT = np.dtype(
+    [("time_s", "f8"), ("view_s", "f8"), ("field", "c16"), ("contrast", "f4"), ("trial", "i4"), ("pursued", "?")]
+)
 SACCADE = np.dtype(
     [
         ("time_s", "f8"),
@@ -61,6 +65,7 @@ def movements_of(track: Track, saccades: Saccades, start_s: float = 0.0) -> Move
     moments["time_s"], moments["view_s"] = seconds(sampled), seconds(view_start[sampled])
     moments["field"] = _in_field(track.target_deg[sampled], track.gaze_deg[sampled])
     moments["contrast"], moments["trial"] = track.contrast[sampled], track.trial[sampled]
+    moments["pursued"] = _pursued(track, steady, sampled)
 
     return Movements(moments, saccade_table(track, saccades, start_s), seconds(jumps), seconds(breaks))
 
@@ -86,6 +91,20 @@ def latest(ordered: np.ndarray, times: np.ndarray, otherwise: float) -> np.ndarr
 def following(ordered: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The first of the ordered values after each time, or infinity."""
     return np.append(ordered, np.inf)[np.searchsorted(ordered, times, "right")]
+
+
+def _pursued(track: Track, steady: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Whether the eye, between saccades, went along with what the target did next."""
+
+    def drift(positions_deg: np.ndarray, smooth: np.ndarray, lag: int) -> np.ndarray:
+        steps = np.diff(np.ascontiguousarray(positions_deg).view(complex).ravel(), prepend=0)
+        path = np.cumsum(np.where(smooth & ~track.trial_start, steps, 0))
+        ends = np.minimum(rows + lag + np.array([[0], [track.rows_in(PURSUIT_WINDOW_S)]]), len(track) - 1)
+        return path[ends[1]] - path[ends[0]]
+
+    target = drift(track.target_deg, ~track.jump, 0)
+    gaze = drift(track.gaze_deg, steady & np.roll(steady, 1), track.rows_in(PURSUIT_LAG_S))
+    return (np.abs(target) > MIN_PURSUED_DEG) & ((gaze * target.conj()).real > MIN_PURSUIT_GAIN * np.abs(target) ** 2)
 
 
 def _in_field(position_deg: np.ndarray, gaze_deg: np.ndarray) -> np.ndarray:

@@ -26,11 +26,11 @@ def judge(
     session = session.scored()
     missing = 1 - track.valid.mean() if len(track) else 1.0
     late = session.frames.late.mean() if len(track) else 0.0
-    answered = np.count_nonzero(answers.aimed > SURE)
+    answered = int(np.count_nonzero(answers.aimed > SURE))
     by_chance = _answered_by_chance(track, saccades, habits)
     periods = max(1, round(track.duration_s / PERIOD_S))
     answers_s = movements.saccades["time_s"][answers.aimed > SURE]
-    unanswered = np.mean(np.histogram(answers_s, periods, (0, track.duration_s))[0] < 2)
+    unanswered = float(np.mean(np.histogram(answers_s, periods, (0, track.duration_s))[0] < 2))
     catch_jumps = [
         event.detail["caught"]
         for event in session.events_of("jump_answer")
@@ -65,7 +65,7 @@ def judge(
             "The exam was stopped early, so less of the field was tested.": not session.info.complete,
         }
         cautions = [note for note, applies in notes.items() if applies]
-    measures = {
+    measures: dict[str, float | None] = {
         "gaze_missing_share": missing,
         "late_frame_share": late,
         "answered_saccades": answered,

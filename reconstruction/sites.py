@@ -9,12 +9,14 @@ from reconstruction.field_map import HALF_HEIGHT_DEG, HALF_WIDTH_DEG
 
 SITE_DEG = 0.8  # at the centre; further out they are wider
 MARGIN_DEG = 2.0  # evidence this far off the map still informs it
-BANDS_DEG = np.array([3.0, 8.0, 14.0])  # of distance from the aim
-# How often a target goes unanswered at a place that sees, in each band; and as how many answers that belief counts.
-USUAL_MISS_RATE, USUAL_WEIGHT = np.array([0.1, 0.025, 0.025, 0.035]), 60.0
-FAINT_MISS_RATE, FAINT_WEIGHT = np.array([0.1, 0.04, 0.08, 0.2]), 12.0
+# How often a target goes unanswered at a place that sees, in each band of distance from the aim; for a bright target,
+# and for a faint one. That belief counts as so many answers.
+BANDS_DEG = np.array([3.0, 6.0])
+USUAL_MISS_RATES = np.array([[0.1, 0.02, 0.03], [0.1, 0.03, 0.08]])
+USUAL_WEIGHT = 20.0
+FAR_PER_NEAR, MAX_FROM_NEAR = 6.0, 0.25
 MISSED_ODDS = 8.0
-LAPSE_PERSISTENCE = 0.9  # the share of lapses whose length is as assumed; the others may end at any moment
+LAPSE_PERSISTENCE = 0.75  # the share of lapses whose length is as assumed; the others may end at any moment
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,23 +46,26 @@ class Sites:
         # A miss just before a catch is a lapse only if the lapse then ended.
         self._lapse_fits = 1 - LAPSE_PERSISTENCE * np.roll(self.evidence["same_lapse"] * self.caught, -1)
 
-        band, faint = np.searchsorted(BANDS_DEG, self.evidence["distance_deg"]), self.evidence["faint"]
-        self._group = band + len(USUAL_MISS_RATE) * self.evidence["batch"]
-        self._usual = np.where(faint, FAINT_MISS_RATE[band], USUAL_MISS_RATE[band])
-        self._weight = np.where(faint | np.isnan(self.evidence["contrast"]), FAINT_WEIGHT, USUAL_WEIGHT)
-        self._catches = self._in_group(self.caught)
-        self._weight_share = self._weight / self._in_group(np.ones(len(band)))
+        band = np.searchsorted(BANDS_DEG, self.evidence["distance_deg"])
+        self._group = band + USUAL_MISS_RATES.shape[1] * self.evidence["faint"]
+        self._catches = np.bincount(self._group, self.caught, USUAL_MISS_RATES.size).reshape(USUAL_MISS_RATES.shape)
 
     @cached_property
     def missed(self) -> np.ndarray:
         """The places of the sites whose own evidence, at the usual miss rates, speaks for blindness."""
-        logs = self.likelihoods(self._usual * self.caught)
+        logs = self.likelihoods(USUAL_MISS_RATES.ravel()[self._group] * self.caught)
         return self.places[logs.if_blind - logs.if_seeing > np.log(MISSED_ODDS)]
 
     def likelihoods(self, new_lapses: np.ndarray) -> Likelihoods:
         """`new_lapses` is the present belief, for each piece of evidence, that a lapse began with it."""
-        lapses = self._in_group(new_lapses)
-        rate = (lapses + self._weight * self._usual) / (lapses + self._catches + self._weight)
+        lapses = np.bincount(self._group, new_lapses, USUAL_MISS_RATES.size).reshape(USUAL_MISS_RATES.shape)
+        answers = lapses + self._catches
+        # Most answers are to near targets. Someone who lapses there is expected to miss far ones too.
+        usual = USUAL_MISS_RATES.copy()
+        usual[:, -1] += min(FAR_PER_NEAR * lapses[:, 1].sum() / (answers[:, 1].sum() + USUAL_WEIGHT), MAX_FROM_NEAR)
+        rates = (lapses + USUAL_WEIGHT * usual) / (answers + USUAL_WEIGHT)
+        surprise = usual * np.log(usual / rates) + (1 - usual) * np.log((1 - usual) / (1 - rates))
+        rate = rates.ravel()[self._group]
         attends = self._attended * (1 - rate)
         if_blind = np.where(self.caught, self._doubt * (1 - rate), 1)
         if_seeing = np.where(self.caught, 1 - rate, attends * self._doubt + (1 - attends) * self._lapse_fits)
@@ -68,14 +73,11 @@ class Sites:
             self._total(np.log(if_blind)),
             self._total(np.log(if_seeing)),
             ~self.caught * self._attended * rate * self._lapse_fits / if_seeing,
-            float(self._weight_share @ (self._usual * np.log(rate) + (1 - self._usual) * np.log1p(-rate))),
+            -USUAL_WEIGHT * float(surprise.sum()),
         )
 
     def _total(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.site, values, self.count)
-
-    def _in_group(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self._group, values)[self._group]
 
 
 def nearest_deg(places: np.ndarray, others: np.ndarray) -> np.ndarray:
