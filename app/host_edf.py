@@ -1,6 +1,7 @@
 """Fetch the EDFs of a finished or recovered session."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from sessions.hdf5 import read_session
 from sessions.session import Session
 from tracker.eyelink import host_files
 from tracker.eyelink.host_files import HostFile
-from tracker.eyelink.link import Link, import_pylink, link_errors
+from tracker.eyelink.link import Link, import_pylink
 from userfiles.errors import UserError
 
 
@@ -35,7 +36,7 @@ def fetch_missing_edfs(session_path: Path) -> Iterator[str]:
     link = Link(import_pylink(), session.events_of("eyelink")[-1].detail["address"])
     problems = []
     try:
-        with link_errors("closing its data file"):  # an exam that crashed has left it open
+        with suppress(RuntimeError):  # an exam that crashed has left its file open; after any other, none is
             link.host.setOfflineMode()
             link.host.closeDataFile()
         for file in missing:

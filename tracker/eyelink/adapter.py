@@ -22,6 +22,7 @@ SETTLE_S = 0.1  # after recording starts and before it stops
 BEFORE_CLOSING_FILE_S = 0.5
 SILENCE_S = 0.25
 HEALTH_CHECK_EVERY_S = 0.05
+LONGEST_FRAME_S = 0.05  # a longer wait was a stall of this process, in which pylink may not have listened either
 TARGET_MESSAGE_EVERY_S = 0.05
 SIDE_NAMES = {codes.LEFT_EYE: "left", codes.RIGHT_EYE: "right"}
 SIDE_OF_EYE = {"OS": codes.LEFT_EYE, "OD": codes.RIGHT_EYE}
@@ -48,8 +49,9 @@ class EyeLinkTracker(Tracker):
         self._undelivered: list[np.ndarray] = []
         self._fault: TrackerFault | None = None
         self._trial_labels: dict[str, Any] | None = None
-        self._heard_s = self._next_health_check_s = self._next_target_message_s = 0.0
-        self._link = Link(pylink, str(rig.tracker.address))
+        self._silent_s = self._drained_s = self._next_health_check_s = self._next_target_message_s = 0.0
+        self._delivered = 0
+        self._link = Link(pylink, str(rig.tracker.address), simulated=self.simulated)
         try:
             self._configure()
         except TrackerFault:
@@ -60,10 +62,13 @@ class EyeLinkTracker(Tracker):
         if self._recording:
             return
         self._fault = None
+        if self._display and self._display.entered:  # no validation has seen what was done there
+            raise TrackerFault("The EyeLink's set-up was opened from the host. Recalibrate to go on.")
         self._prepare_host()
         host = self._link.host
         with link_errors("starting to record"):
             self._send(settings.recording_commands(self._link.version))
+            host.resetData()  # or the unread end of the last recording would answer for this one
             if code := host.startRecording(1, 1, 1, 1):
                 raise RuntimeError(f"code {code}")
             self._wait(SETTLE_S)
@@ -74,7 +79,7 @@ class EyeLinkTracker(Tracker):
                 raise
             self._stream.attach(host, side)
         self._link.send_message(f"EYE_USED {side} {SIDE_NAMES[side].upper()}")
-        self._recording, self._heard_s = True, self._clock.now()
+        self._recording, self._silent_s, self._drained_s = True, 0.0, self._clock.now()
 
     def drain(self) -> np.ndarray:
         """A fault is raised once, and only when every sample from before it has been handed over."""
@@ -82,18 +87,17 @@ class EyeLinkTracker(Tracker):
         if self._recording:
             now_s = self._clock.now()
             samples = self._pull(now_s)
-            if len(samples):
-                self._heard_s = now_s
-            elif now_s - self._heard_s > SILENCE_S:
-                self._next_health_check_s = now_s
-            if now_s >= self._next_health_check_s:
+            self._silent_s = 0.0 if len(samples) else self._silent_s + min(now_s - self._drained_s, LONGEST_FRAME_S)
+            self._drained_s = now_s
+            if now_s >= self._next_health_check_s or self._silent_s > SILENCE_S:
                 self._next_health_check_s = now_s + HEALTH_CHECK_EVERY_S
-                self._check_health(now_s)
+                self._check_health()
         if self._undelivered:
             samples, self._undelivered = np.concatenate([*self._undelivered, samples]), []
         if self._fault and not len(samples):
             fault, self._fault = self._fault, None
             raise fault
+        self._delivered += len(samples)
         return samples
 
     def newest(self) -> tuple[float, float, float]:
@@ -111,7 +115,7 @@ class EyeLinkTracker(Tracker):
         self._fault = None
         self._prepare_host()
         with link_errors("calibrating"):
-            self._send(settings.calibration_commands(self._eye))
+            self._send(settings.calibration_commands(self._rig, self._eye, field_loss=cross_targets))
             self._close_display()
             # It stays open afterwards: the host's abort menu draws through it too.
             self._display = open_setup_display(self._link.pylink, self._flat, screen)
@@ -136,7 +140,8 @@ class EyeLinkTracker(Tracker):
         self._closed = True
         self._stream.log_open_gap()
         fit = self._stream.clock_fit
-        self._log("eyelink_end", samples=self._stream.count, drift_ppm=fit.slope * 1e6, clock_jumps=fit.jumps)
+        self._log("eyelink_end", samples=self._delivered, drift_ppm=fit.slope * 1e6, clock_jumps=fit.jumps)
+        self._close_display()  # its window may be gone
         self._stop_recording(None)
         with suppress(RuntimeError, TrackerFault):  # the transfer will say that the host is out of reach
             if self._files:
@@ -144,7 +149,6 @@ class EyeLinkTracker(Tracker):
                 self._wait(BEFORE_CLOSING_FILE_S)
                 self._link.host.closeDataFile()
         problems = self._fetch_files(session_path) if session_path else []
-        self._close_display()
         self._link.close()
         return problems
 
@@ -186,6 +190,7 @@ class EyeLinkTracker(Tracker):
 
     def _prepare_host(self) -> None:
         self._go_offline()
+        self._link.host.terminalBreak(0)  # Ctrl+C stays latched, and would end each recording and set-up at once
         if self._file_is_open:
             return
         file = HostFile(host_files.new_host_name())
@@ -201,8 +206,7 @@ class EyeLinkTracker(Tracker):
     def _read_back(self) -> int:
         """Check what the host really records, and return the side to follow."""
         host = self._link.host
-        if host.eyeAvailable() < 0 or host.getModeData()[1] <= 0:  # known once the recording's start has been read
-            host.waitForBlockStart(1000, 1, 0)
+        host.waitForBlockStart(1000, 1, 0)  # eye and rate are known only once the recording's start has been read
         if (tracked := host.eyeAvailable()) < 0:
             raise TrackerFault("The EyeLink records, but sends no samples. Check the link cable and the camera.")
         _, rate_hz, corneal, file_filter, link_filter = host.getModeData()
@@ -213,7 +217,7 @@ class EyeLinkTracker(Tracker):
                 f"({self._eye}). Check which eye is patched, select the {SIDE_NAMES[side]} eye on the host, and "
                 "calibrate again."
             )
-        if rate_hz != self.rate_hz:
+        if rate_hz not in (self.rate_hz, codes.MISSING_DATA):
             raise TrackerFault(
                 f"The EyeLink records at {rate_hz} Hz, but the rig file says {self.rate_hz:g}. Set that rate on the "
                 "host, or, if its mount or licence does not allow it, change rate_hz in the rig file."
@@ -233,7 +237,7 @@ class EyeLinkTracker(Tracker):
         self._files[-1].note(samples[:, TRACKER_TIME_S])
         return samples
 
-    def _check_health(self, now_s: float) -> None:
+    def _check_health(self) -> None:
         host = self._link.host
         try:
             # isRecording() is 0 while recording. While the host shows its abort menu, it waits for the choice.
@@ -241,7 +245,7 @@ class EyeLinkTracker(Tracker):
             interrupted = host.breakPressed()
         except RuntimeError:
             state, interrupted = codes.TRIAL_ERROR, False
-        if state == codes.TRIAL_OK and not interrupted and now_s - self._heard_s <= SILENCE_S:
+        if state == codes.TRIAL_OK and not interrupted and self._silent_s <= SILENCE_S:
             return
         if state == codes.TRIAL_OK and interrupted:  # only a pause: the keys may have been meant for another window
             cause = "interrupted"
@@ -254,10 +258,8 @@ class EyeLinkTracker(Tracker):
             self._fault = TrackerFault("The exam was ended from the EyeLink host.", resumable=False)
         else:
             cause = "stopped from the host"
-            advice = "Resume to repeat the trial."
-            if self._display and self._display.entered:
-                self._display.entered = False
-                advice = "Its set-up was opened, so calibrate again before you resume."
+            opened = self._display and self._display.entered
+            advice = "Its set-up was opened, so recalibrate to go on." if opened else "Resume to repeat the trial."
             self._fault = TrackerFault(f"The recording was stopped on the EyeLink host. {advice}")
         self._leave_recording(cause)
         if self._display:

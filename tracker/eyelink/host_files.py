@@ -64,7 +64,7 @@ def fetch(link: Link, file: HostFile, session_path: Path) -> Path:
             if attempt and not link.live:
                 with suppress(UserError):
                     link.reconnect()
-            if not (failure := _transfer(link, copy)):
+            if not (failure := _transfer(link, file, copy)):
                 break
         else:
             raise UserError(f"The EyeLink's file {file.name} could not be fetched ({failure}).")
@@ -96,7 +96,7 @@ def flaw_of(path: Path, file: HostFile) -> str | None:
     return None
 
 
-def _transfer(link: Link, copy: Path) -> str | None:
+def _transfer(link: Link, file: HostFile, copy: Path) -> str | None:
     # The host's own name in an empty working folder means the same under each of pylink's transfer options, and
     # spares the library any path that it cannot spell.
     try:
@@ -107,4 +107,7 @@ def _transfer(link: Link, copy: Path) -> str | None:
     if not size or size < 0:
         return f"code {size}"
     arrived = copy.stat().st_size if copy.exists() else 0
-    return None if arrived == size else f"{arrived:,} of {size:,} bytes arrived"
+    # The size may count companion files too, so a copy that holds all that the link delivered is whole.
+    if arrived == size or (arrived and file.link_samples and not flaw_of(copy, file)):
+        return None
+    return f"{arrived:,} of {size:,} bytes arrived"

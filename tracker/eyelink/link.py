@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from tracker.eyelink.codes import LINK_LIVE
 from tracker.eyelink.settings import ESSENTIAL
 from tracker.interface import TrackerFault
 from userfiles.errors import UserError
+from userfiles.home import data_home
 
 MAX_MESSAGE_CHARACTERS = 120
+ESSENTIAL_ATTEMPTS = 6  # an answer is awaited for half a second, and a host that changes its rate may need longer
 INSTALL = 'Install the extra: pip install "gazefield[eyelink]". To try gazefield without a tracker, use --tracker mock.'
 
 
@@ -41,35 +45,49 @@ def plain_text(text: object) -> str:
     return re.sub(r"[^A-Za-z0-9_ !()+,./:-]", "_", str(text))[:MAX_MESSAGE_CHARACTERS]
 
 
+def _reserve_tracker() -> FileLock:
+    """A new connection would cut off the one before it, and with it a running exam."""
+    data_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = FileLock(data_home() / ".eyelink.lock", mode=0o600, thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise TrackerFault("Another gazefield is using the EyeLink. Let its exam or check end first.") from None
+    return lock
+
+
 class Link:
     """`host` is pylink's EyeLink object, which `reconnect` replaces."""
 
-    def __init__(self, pylink: Any, address: str) -> None:
+    def __init__(self, pylink: Any, address: str, *, simulated: bool = False) -> None:
         self.pylink = pylink
         self.address = address
-        self._connect()
+        self._lock = None if simulated else _reserve_tracker()
+        try:
+            self._connect()
+        except TrackerFault:
+            self._release()
+            raise
 
     @property
     def live(self) -> bool:
         return bool(self.host.isConnected() == LINK_LIVE)
 
     def reconnect(self) -> None:
-        self.close()
+        self._disconnect()
         self._connect()
 
     def close(self) -> None:
-        with suppress(RuntimeError):
-            self.host.close()
+        self._disconnect()
+        self._release()
 
     def send_commands(self, commands: list[str]) -> list[str]:
         """Returns the commands that the host refused; refusing an essential one is a fault."""
         refused = []
         for command in commands:
-            try:
-                result = self.host.sendCommand(command)
-            except RuntimeError as error:
-                result = error
-            if result and command.startswith(ESSENTIAL):
+            essential = command.startswith(ESSENTIAL)
+            result = self._send_command(command, ESSENTIAL_ATTEMPTS if essential else 1)
+            if result and essential:
                 raise TrackerFault(
                     f"The EyeLink host did not accept '{command}' ({result}). Check the link cable, and that the "
                     "host's mount and licence allow this setting; rate_hz is set in the rig file."
@@ -82,6 +100,24 @@ class Link:
         """Write to the host's EDF. A failure here is left for the sample stream to report."""
         with suppress(RuntimeError):
             self.host.sendMessage(plain_text(text))
+
+    def _send_command(self, command: str, attempts: int) -> int | RuntimeError:
+        for _ in range(attempts):
+            try:
+                result = self.host.sendCommand(command)
+            except RuntimeError as error:
+                result = error
+            if not result:
+                break
+        return result
+
+    def _disconnect(self) -> None:
+        with suppress(RuntimeError):
+            self.host.close()
+
+    def _release(self) -> None:
+        if self._lock:
+            self._lock.release()
 
     def _connect(self) -> None:
         try:

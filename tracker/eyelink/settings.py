@@ -29,18 +29,28 @@ def setup_commands(rig: Rig, eye: str) -> list[str]:
         f"sample_rate = {rig.tracker.rate_hz}",
         f"calibration_area_proportion = {across:.3f} {down:.3f}",
         f"validation_area_proportion = {across:.3f} {down:.3f}",
-        "enable_automatic_calibration = YES",
-        "automatic_calibration_pacing = 1000",
     ]
 
 
-def calibration_commands(eye: str) -> list[str]:
+def calibration_commands(rig: Rig, eye: str, *, field_loss: bool) -> list[str]:
     """Sent before a calibration, never after: an uncalibrated eye must not pass for a calibrated one."""
-    return [*_eye_commands(eye), "calibration_type = HV9"]  # which computes the targets from the geometry sent earlier
+    return [
+        *setup_commands(rig, eye),  # undoes what was changed in an earlier set-up
+        # The host would take any rest of an eye that is still searching for the target.
+        f"enable_automatic_calibration = {'NO' if field_loss else 'YES'}",
+        "automatic_calibration_pacing = 1000",
+        "x_gaze_constraint = AUTO",
+        "y_gaze_constraint = AUTO",
+        "calibration_corner_scaling = 1.0",
+        "generate_default_targets = YES",
+        "calibration_type = HV9",  # last, since it computes the targets from all the above
+    ]
 
 
 def _eye_commands(eye: str) -> list[str]:
-    return ["binocular_enabled = NO", *([f"active_eye = {SIDE_OF_EYE[eye]}"] if eye in SIDE_OF_EYE else [])]
+    """The host locks the eye after a calibration, and remembers that even when it restarts."""
+    chosen = [f"active_eye = {SIDE_OF_EYE[eye]}", "lock_active_eye = YES"] if eye in SIDE_OF_EYE else []
+    return ["lock_active_eye = NO", "binocular_enabled = NO", *chosen]
 
 
 def recording_commands(host_version: int) -> list[str]:

@@ -1,6 +1,7 @@
 """The host's camera set-up and calibration screens, drawn in the exam's own window."""
 
 import functools
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from tracker.eyelink import codes
 
 MENU = (
     "Tracker set-up\n\nEnter: camera image     Left, Right: other view     A: set thresholds\n"
-    "C: calibrate     Space: accept the first target\n\nEscape: cancel"
+    "C: calibrate     Space: accept {} target\nO: go on to the validation\n\nEscape: cancel"
 )
 CALIBRATED = "Calibrated\n\nEnter: accept, then O: go on to the validation\n\nC: calibrate again"
 FAILED = "The calibration failed\n\nEnter: back to the set-up     C: calibrate again\n\nEscape: cancel"
@@ -61,7 +62,9 @@ class SetupDisplay:
         self._flat, self._screen, self._key_input = flat, screen, key_input
         self._host: Any = None
         self._error: BaseException | None = None
-        self._target, self._menu = DOT, MENU
+        self._target = DOT
+        self._menu = self._first_menu = ""
+        self._keys: deque[int] = deque()
         self._has_keys = self._calibrated = self._cancelled = False
         self._alerts: list[str] = []
         self._title = ""
@@ -75,7 +78,8 @@ class SetupDisplay:
 
         What it says proves little: the result is cleared once read, and the message may be an earlier one's.
         """
-        self._host, self._target, self._menu = host, CROSS if cross_targets else DOT, MENU
+        self._host, self._target = host, CROSS if cross_targets else DOT
+        self._menu = self._first_menu = MENU.format("each" if cross_targets else "the first")
         self._has_keys, self._calibrated, self._cancelled = True, False, False
         self._error, self._alerts = None, []
         try:
@@ -87,11 +91,12 @@ class SetupDisplay:
             elif not (self._cancelled or self._error):
                 raise
         finally:
-            self._has_keys = self.entered = False
+            self.entered = False
+            self.release_keys()
         failure, self._error = self._error, None
         if failure:
             raise failure
-        said, result = str(host.getCalibrationMessage()).strip(), host.getCalibrationResult()
+        said, result = str(host.getCalibrationMessage() or "").strip(), host.getCalibrationResult()
         escaped = result == codes.ESC_KEY or said == f"calibration_result: {codes.ESC_KEY}"
         if self._cancelled or (escaped and not self._calibrated):
             return None
@@ -99,6 +104,7 @@ class SetupDisplay:
 
     def release_keys(self) -> None:
         self._has_keys = False
+        self._keys.clear()
 
     @_guarded
     def get_input_key(self) -> list[Any]:
@@ -111,8 +117,8 @@ class SetupDisplay:
             self._cancelled = not self._calibrated
             self._host.exitCalibration()
             return []
-        keys = (KEY_CODES.get(name) or (ord(name) if len(name) == 1 else 0) for name in names)
-        return [self._key_input(key, 0) for key in keys if key]
+        self._keys.extend(filter(None, (KEY_CODES.get(name) or (len(name) == 1 and ord(name)) for name in names)))
+        return [self._key_input(self._keys.popleft(), 0)] if self._keys else []  # of a list, pylink may read only one
 
     @_guarded
     def setup_cal_display(self) -> None:
@@ -129,7 +135,7 @@ class SetupDisplay:
 
     @_guarded
     def draw_cal_target(self, x_px: float, y_px: float) -> None:
-        self._calibrated, self._menu = False, MENU
+        self._calibrated, self._menu = False, self._first_menu
         x_deg, y_deg = self._flat.from_top_left_px(x_px, y_px)
         self._show(self._target._replace(x_deg=float(x_deg), y_deg=float(y_deg)))
 

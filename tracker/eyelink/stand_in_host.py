@@ -22,6 +22,11 @@ LEFT_BY_AN_EARLIER_EXPERIMENT = {
     "sample_rate": "500",
     "binocular_enabled": "YES",
     "active_eye": "LEFT",
+    "lock_active_eye": "YES",
+    "generate_default_targets": "NO",
+    "calibration_corner_scaling": "0.8",
+    "x_gaze_constraint": "AUTO",
+    "y_gaze_constraint": "AUTO",
     "heuristic_filter": "1 2",
     "calibration_type": "HV5",
     "calibration_area_proportion": "0.88 0.83",
@@ -45,7 +50,11 @@ class Faults:
 
     cable_out: bool = False
     abort_menu_choice: int | None = None  # the menu is open, and this is what the operator will choose
-    ctrl_c_held: bool = False
+    ctrl_c_pressed: bool = False  # pylink remembers it until it is told to forget
+    setup_opened_from_menu: bool = False
+    unanswered_commands: int = 0
+    receiver_stalled: bool = False  # pylink's thread has yet to run, so what has arrived is not in the queue
+    companion_bytes: int = 0  # counted in a transfer's size
     failed_transfers: int = 0
     short_transfers: int = 0
     file_loses_its_end: bool = False
@@ -127,8 +136,10 @@ class Host:
     def command(self, name: str, value: str) -> bool:
         if name not in self.settings:
             return False
-        self.settings[name] = value
-        if name == "calibration_type":  # the targets are computed now, from the geometry as it stands
+        if name != "active_eye" or self.settings["lock_active_eye"] == "NO":
+            self.settings[name] = value
+        # The targets are computed now, from the geometry as it stands.
+        if name == "calibration_type" and self.settings["generate_default_targets"] == "YES":
             size_px = self._size_px()
             reach_px = size_px / 2 * [float(share) for share in self.settings["calibration_area_proportion"].split()]
             points_px = np.rint(size_px / 2 + reach_px * NINE_POINTS[: int(value.removeprefix("HV"))])

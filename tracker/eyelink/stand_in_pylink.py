@@ -94,6 +94,7 @@ class Connection:
         self._open, self._lost_data, self._unplugged, self._leave_setup = True, False, False, False
         self._heard_s = self._host.clock.now()
         self._message = ""
+        self._block_sides: list[str] = []  # of the recording that the queue has been read into
         self._host.stop_recording()
         self._host.receiver = self._receive
 
@@ -113,13 +114,19 @@ class Connection:
         return "EYELINK CL 5.15"
 
     def breakPressed(self) -> int:
-        return int(self._host.faults.ctrl_c_held)
+        return int(self._host.faults.ctrl_c_pressed)
+
+    def terminalBreak(self, pressed: int) -> None:
+        self._host.faults.ctrl_c_pressed = bool(pressed)
 
     def trackerTimeUsec(self) -> float:
         return 1e6 * (self._host.tracker_s(self._host.clock.now()) + self._host.faults.clock_estimate_error_s)
 
     def sendCommand(self, text: str) -> int:
         self._require_link()
+        if self._host.faults.unanswered_commands:
+            self._host.faults.unanswered_commands -= 1
+            return codes.NO_REPLY
         name, value = re.split(r"\s*=\s*|\s+", text, maxsplit=1)
         return 0 if not self._host.recording and self._host.command(name, value) else -1
 
@@ -134,12 +141,14 @@ class Connection:
 
     stopRecording = setOfflineMode
 
+    def resetData(self) -> None:
+        self._queue.clear()
+        self._lost_data = self._unplugged = False
+        self._newest, self._block_sides = None, []
+
     def startRecording(self, file_samples: int, file_events: int, link_samples: int, link_events: int) -> int:
         self._wait(START_DELAY_S)
         self._require_link()
-        self._queue.clear()
-        self._lost_data = self._unplugged = False
-        self._newest = None
         self._host.receiver = (
             self._receive if link_samples and "GAZE" in self._host.settings["link_sample_data"] else None
         )
@@ -154,31 +163,32 @@ class Connection:
             return codes.TRIAL_OK if self._host.recording else codes.TRIAL_ERROR
         if self._pylink.display:
             self._pylink.display.record_abort_hide()
+            if self._host.faults.setup_opened_from_menu:
+                self.doTrackerSetup()
         return choice
 
     def waitForBlockStart(self, timeout_ms: int, samples: int, events: int) -> int:
+        self._host.advance()
         self._wait(0 if self._newest else timeout_ms / 1000)
+        if self._newest and not self._block_sides:
+            self._block_sides = self._newest.sides
         return int(self._newest is not None)
 
     def eyeAvailable(self) -> int:
-        self._host.advance()
-        if self._newest is None:
-            return -1
-        return codes.BINOCULAR if len(self._host.sides) == 2 else ["LEFT", "RIGHT"].index(self._host.sides[0])
-
-    def getModeData(self) -> tuple[int, int, int, int, int]:
-        link_filter, file_filter = self._host.filters
-        return (
-            self.eyeAvailable(),
-            self._host.rate_hz if self._newest else codes.MISSING_DATA,
-            1,
-            file_filter,
-            link_filter,
+        return {(): -1, ("LEFT",): codes.LEFT_EYE, ("RIGHT",): codes.RIGHT_EYE}.get(
+            tuple(self._block_sides), codes.BINOCULAR
         )
+
+    def getModeData(self) -> tuple[int, ...]:
+        link_filter, file_filter = self._host.filters
+        known = self._block_sides
+        return (0, self._host.rate_hz, 1, file_filter, link_filter) if known else (-1, *[codes.MISSING_DATA] * 4)
 
     def getNextData(self) -> int:
         if self._item is None:
             self._host.advance()
+        if self._host.faults.receiver_stalled:
+            return 0
         if self._lost_data:
             self._item, self._lost_data = codes.LOSTDATAEVENT, False
         else:
@@ -215,7 +225,7 @@ class Connection:
             content = content[: len(content) // 2]
         Path(destination).write_bytes(content[:100] if faults.short_transfers else content)
         faults.short_transfers = max(faults.short_transfers - 1, 0)
-        return len(content)
+        return len(content) + faults.companion_bytes
 
     def doTrackerSetup(self) -> None:
         """Play an operator who looks at the camera image, calibrates and leaves."""
@@ -266,7 +276,7 @@ class Connection:
     def _poll(self, display: Any, times: int) -> None:
         for _ in range(times):
             display.get_input_key()
-            if self._leave_setup:
+            if self._leave_setup or self.breakPressed():
                 raise RuntimeError("Escape key pressed")
             self._wait(POLL_S)
             self._require_link()

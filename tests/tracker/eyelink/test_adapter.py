@@ -4,6 +4,8 @@ import pytest
 from sessions.recordings import read_recording
 from tracker.eyelink import codes
 from tracker.eyelink.clock_fit import WRAP_S, ClockFit
+from tracker.eyelink.link import Link
+from tracker.eyelink.stand_in_pylink import StandInPylink
 from tracker.interface import PUPIL, TIME_S, TRACKER_TIME_S, X_DEG, Y_DEG, TrackerFault
 
 
@@ -129,11 +131,62 @@ def test_the_hosts_abort_menu_pauses_or_ends_the_exam(bench, tmp_path, choice):
     assert len(bench.logged("gap")) == 1
 
 
-def test_ctrl_c_only_pauses(bench):
-    bench.host.at(1, ctrl_c_held=True)
+def test_ctrl_c_pauses_only_once(bench):
+    bench.host.at(1, ctrl_c_pressed=True)
     with pytest.raises(TrackerFault, match="Ctrl") as fault:
         bench.run(2)
     assert fault.value.resumable
+    bench.tracker.start()
+    bench.run(1)
+    bench.assert_every_gap_is_marked()
+
+
+def test_a_stall_of_the_whole_process_is_not_a_lost_link(bench):
+    bench.run(0.1)
+    bench.wait(1)
+    bench.host.faults.receiver_stalled = True
+    bench.run(0.02)
+    bench.host.faults.receiver_stalled = False
+    bench.run(0.1)
+    assert not bench.logged("gap") and np.diff(bench.samples[:, TIME_S]).max() < 0.0011
+
+
+def test_a_set_up_opened_from_the_abort_menu_must_be_followed_by_our_own_calibration(bench):
+    bench.tracker.calibrate(bench.screen)
+    bench.tracker.start()
+    bench.host.at(0, abort_menu_choice=codes.REPEAT_TRIAL, setup_opened_from_menu=True)
+    with pytest.raises(TrackerFault, match="set-up was opened"):
+        bench.run(1)
+    with pytest.raises(TrackerFault, match="Recalibrate"):
+        bench.tracker.start()
+    bench.tracker.calibrate(bench.screen)
+    bench.tracker.start()
+    bench.run(0.1)
+
+
+def test_a_host_that_is_slow_to_answer_is_asked_again(make_bench):
+    bench = make_bench()
+    bench.host.faults.unanswered_commands = 3
+    assert bench.tracker.calibrate(bench.screen) is not None
+
+
+def test_a_rate_changed_in_the_set_up_is_put_right_by_calibrating_again(make_bench):
+    bench = make_bench()
+    bench.host.settings["sample_rate"] = "500"
+    with pytest.raises(TrackerFault, match="500 Hz"):
+        bench.tracker.start()
+    bench.tracker.calibrate(bench.screen)
+    bench.tracker.start()
+
+
+def test_a_second_connection_is_refused_rather_than_cutting_off_the_first(bench):
+    pylink = StandInPylink(bench.host)
+    first = Link(pylink, "stand-in")
+    first.reconnect()
+    with pytest.raises(TrackerFault, match="Another gazefield"):
+        Link(pylink, "stand-in")
+    first.close()
+    Link(pylink, "stand-in").close()
 
 
 def test_connecting_again_leaves_the_calibration_alone_and_closes_the_edf_that_was_open(bench, tmp_path):
@@ -208,6 +261,7 @@ def test_the_edf_holds_the_samples_and_data_viewers_messages(bench, tmp_path):
     [
         ({"failed_transfers": 2}, None, True),
         ({"short_transfers": 1}, None, True),
+        ({"companion_bytes": 500}, None, True),
         ({"failed_transfers": 3}, "transfer aborted", False),
         ({"short_transfers": 3}, "100 of", False),
         ({"file_loses_its_end": True}, "lacks its last", True),

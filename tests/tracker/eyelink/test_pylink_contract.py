@@ -48,6 +48,7 @@ def test_a_recording_from_start_to_end(connected):
         assert host.sendCommand(command) == 0
     assert host.getNewestSample() is None
     assert (host.getNextData(), host.getFloatData()) == (0, None)
+    host.resetData()  # its docstring names an argument that it does not take
     assert host.startRecording(1, 1, 1, 1) == 0
     assert host.waitForBlockStart(100, 1, 0)
     assert host.isRecording() == codes.TRIAL_OK
@@ -59,6 +60,18 @@ def test_a_recording_from_start_to_end(connected):
     assert host.closeDataFile() == 0
     host.close()
     assert host.isConnected() == 0
+
+
+def test_a_break_is_latched_and_ends_the_set_up_until_it_is_cleared(connected):
+    host = connected.host
+    host.terminalBreak(1)
+    try:
+        display = open_setup_display(connected.pylink, connected.flat, connected.bench.screen)
+        assert display.run(host, cross_targets=False) is None
+        assert host.breakPressed() == 1
+    finally:
+        host.terminalBreak(0)
+    assert host.breakPressed() == 0
 
 
 def test_our_display_is_accepted_polled_and_cancelled(connected):

@@ -18,6 +18,7 @@ def test_nine_targets_fill_the_trackable_range_in_the_exams_window(make_bench, c
     assert said["message"] == "calibration_result: 0"
     shown = targets(bench.screen)
     assert [scene.cross for scene in shown] == [cross] * 9
+    assert bench.host.settings["enable_automatic_calibration"] == ("NO" if cross else "YES")
     expected_deg = [(0, 0), (0, 10), (0, -10), (-16, 0), (16, 0)]
     np.testing.assert_allclose([scene[:2] for scene in shown[:5]], expected_deg, atol=0.05)
     assert bench.screen.scenes[-1].contrast == 0 and not bench.screen.scenes[-1].text
@@ -69,8 +70,9 @@ def test_keys_go_to_the_host_during_set_up_and_to_the_exam_after_it(bench):
     passed = []
 
     def press(screen, scene):
-        screen.press = lambda *_: ["return", "c", "left", "lshift"]
-        passed.extend(display().get_input_key())
+        bursts = [["return", "c", "left", "lshift"]]
+        screen.press = lambda *_: bursts.pop() if bursts else []
+        passed.extend(display().get_input_key() for _ in range(3))
         return []
 
     def display():
@@ -78,7 +80,8 @@ def test_keys_go_to_the_host_during_set_up_and_to_the_exam_after_it(bench):
 
     bench.screen.press = press
     bench.tracker.calibrate(bench.screen)
-    assert [key.key for key in passed] == [0x0D, ord("c"), 0x4B00]
+    assert [key.key for (key,) in passed] == [0x0D, ord("c"), 0x4B00]
+    bench.screen.press = lambda *_: ["c"]
     assert display().get_input_key() == []
 
 
