@@ -17,7 +17,7 @@ from reconstruction.evaluation.scores import balanced_accuracy
 from reconstruction.field_map import CENTRAL
 from strategies.adaptive.task import AdaptiveTask
 
-CURVE_SECONDS = (15, 30, 60, 90, 120, 180, 240, 480)
+CURVE_SECONDS = (15, 30, 60, 120, 180, 480)
 
 
 def people_with(shapes, count, **options):
@@ -115,7 +115,7 @@ def frames():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("accuracy", "healthy", "curve", "frames"))
-    parser.add_argument("--people", type=int, default=6, help="for each shape and family")
+    parser.add_argument("--people", type=int, default=3, help="for each shape and family")
     parser.add_argument("--out", type=Path, default=Path("docs/images/adaptive-accuracy.png"))
     options = parser.parse_args()
     if options.part == "frames":

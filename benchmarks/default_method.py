@@ -92,6 +92,6 @@ def speed():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("accuracy", "speed"))
-    parser.add_argument("--people", type=int, default=6, help="for each shape and family")
+    parser.add_argument("--people", type=int, default=3, help="for each shape and family")
     options = parser.parse_args()
     accuracy(options.people) if options.part == "accuracy" else speed()

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, ndtr, softmax
+from scipy.special import ndtr, softmax
 
 from reconstruction.evidence import gather_evidence
 from reconstruction.habits import Habits, fit_habits
@@ -16,7 +16,8 @@ from reconstruction.steps import Steps
 
 # To overlook a loss is worse than to flag a sound cell. Near a miss, the odds of loss are raised by this factor.
 LOSS_ODDS, NEAR_MISS_DEG = 5.0, 5.0
-MAX_CALIBRATION_ERROR_DEG = 3.8  # an aim farther off is more likely a way of looking beside a central scotoma
+# An aim that is a little off may be a mere habit; one that is far off is a way of looking beside a central scotoma.
+AIM_SHIFTS_DEG, P_FOVEA_AT_AIM = (0.8, 1.8, 3.2, 4.6), (0.55, 0.8, 0.7, 0.02)
 NEGLIGIBLE_SHIFT_DEG = 0.4
 MIN_WEIGHT = 0.02
 HOPELESS = 12.0  # a hypothesis this far behind in log probability is given no more sweeps
@@ -104,7 +105,7 @@ class FieldModel:
     def _hypotheses(self, effort: Effort) -> dict[Posterior, float]:
         """Those to fit now, with their log priors."""
         shift_deg = abs(self.habits.aim)
-        p_at_aim = 0.02 + 0.7 * expit((MAX_CALIBRATION_ERROR_DEG - shift_deg) / 0.4)
+        p_at_aim = float(np.interp(shift_deg, AIM_SHIFTS_DEG, P_FOVEA_AT_AIM))
         shares = {True: 1.0} if shift_deg < NEGLIGIBLE_SHIFT_DEG else {True: p_at_aim, False: 1 - p_at_aim}
         leading = sorted(self.weights, key=self.weights.__getitem__, reverse=True)
         chosen = [posterior for posterior in leading if self._at_aim[posterior] in shares][: effort.kept]

@@ -10,6 +10,7 @@ from strategies.adaptive.survey import MIN_DISTANCE_DEG, Survey
 
 MIN_JUMP_DEG = 1.6
 SURPRISE = 0.35  # a miss where the chance of not seeing was below this is checked again
+RECHECK_WITHIN_JUMPS = 15  # it may never come within reach again
 SAFE = 0.2
 RESCUE_LADDER_DEG = (3.0, 8.0, 2.5, 13.0)  # tried in turn when the map's own safe places have failed
 ROOM_DEG = 0.7  # left between a landing place and the edge, for the walk
@@ -30,7 +31,7 @@ class Planner:
     def __init__(self, survey: Survey, reach_deg: tuple[float, float]) -> None:
         self.survey = survey
         self.pending: list[complex] = []  # places tested since the survey was made
-        self.rechecks: list[complex] = []
+        self.rechecks: dict[complex, int] = {}  # each with the number of jumps for which it stays due
         self._reach = complex(*reach_deg) - ROOM_DEG * (1 + 1j)
         self._wanted = 0j  # the place most worth a jump, reachable or not
         self._missed: list[complex] = []  # since the last catch
@@ -49,7 +50,7 @@ class Planner:
             return None
 
         worth = survey.worth(self.pending) * (distance_deg > MIN_DISTANCE_DEG) + 1e-4
-        self._wanted = self.rechecks[0] if self.rechecks else places[worth.argmax()]
+        self._wanted = next(iter(self.rechecks), places[worth.argmax()])
         if short_deg := abs(self._overshoot(np.array(gaze + self._wanted))):
             # The eye follows a jump that it sees, so a jump is worth more if it brings the wanted place within reach.
             then_short_deg = np.abs(self._overshoot(landings - survey.habits.aim + self._wanted))
@@ -65,13 +66,14 @@ class Planner:
 
     def note(self, jump: Jump, caught: bool | None) -> None:
         """`caught` is None if gaze was lost meanwhile."""
+        self.rechecks = {place: left - 1 for place, left in self.rechecks.items() if left > 1}
         if caught:
             self._missed.clear()
             self._caught.append(jump.place)
         elif caught is not None:
             self._missed.append(jump.place)
             if jump.p_unseen < SURPRISE and jump.purpose != "recheck" and len(self._missed) == 1:
-                self.rechecks = [*self.rechecks[-2:], jump.place]
+                self.rechecks[jump.place] = RECHECK_WITHIN_JUMPS
 
     def lead(self, target: complex) -> complex:
         """How far the walk should move the target, for the wanted place to come within reach."""
@@ -92,7 +94,7 @@ class Planner:
         for place in self.rechecks:
             off_deg = np.abs(places - place)
             if off_deg[possible].min() < 0.5 and rng.random() < 0.6:  # not always at once, or it could be guessed
-                self.rechecks.remove(place)
+                del self.rechecks[place]
                 return "recheck", -off_deg
         if self._caught and rng.random() < self.survey.region.protocol.catch_share:
             known = possible & (p_unseen < 0.05) & (self._distance_deg(self._caught[-30:]) < 1.5) & (distance_deg > 3)

@@ -86,7 +86,7 @@ class Survey:
         yield
         missed = model.sites.missed
         lone = missed[nearest_deg(missed, model.sites.evidence["field"][model.sites.caught]) > CLEARED_DEG]
-        suspect = (nearest_deg(region.places, lone - model.fovea) < 0.75) & (p_unseen < LOSS_THRESHOLD)
+        suspect = (nearest_deg(region.places, lone - model.fovea) < 0.75) & (p_loss < LOSS_THRESHOLD) & (in_spot < 0.05)
         suspect &= model.habits.distance_deg(region.places + model.fovea) > MIN_DISTANCE_DEG
         return cls(region, p_loss, p_unseen, variance, gap_deg, answered, suspect, model.habits, model.fovea, undecided)
 
@@ -140,9 +140,6 @@ class Survey:
         return bool(self.flagged.mean() > LARGE_LOSS_SHARE)
 
     def _untested(self, gap_deg: np.ndarray) -> np.ndarray:
-        allowed_deg = (
-            self.region.protocol.smallest_defect_deg
-            / 2
-            * (FINER_WITH_LOSS if self.flagged.any() and not self._large_loss else 1)
-        )
+        fineness = FINER_WITH_LOSS if self.flagged.any() and not self._large_loss else 1
+        allowed_deg = fineness * self.region.protocol.smallest_defect_deg / 2
         return gap_deg > allowed_deg * np.where(self.p_unseen > 0.9, COARSER_IF_BLIND, 1)
