@@ -14,7 +14,7 @@ AWKWARD_ID = "--<b>../$x$ =1+1 Müller 李"
 
 @pytest.fixture
 def uncalibrated(monkeypatch):
-    """A calibration takes a quarter of a minute, and the test of both eyes has three."""
+    """A calibration takes 20 s, so only the first exam has them."""
     monkeypatch.setattr(Desk, "exam_options", lambda *_: ["--window=640x360", "--control"])
 
 
@@ -32,7 +32,7 @@ def pdf_text(user, path):
     return page.extract_text()
 
 
-def test_both_eyes_from_start_to_pdf_with_a_pause_and_a_recalibration(open_console, mock_rig, tmp_path):
+def test_both_eyes_from_start_to_pdf_with_a_pause_and_a_recalibration(open_console, mock_rig, tmp_path, request):
     user = open_console()
     window, form = user.window, user.window.patients.form
     user.look("patients-empty")
@@ -76,8 +76,8 @@ def test_both_eyes_from_start_to_pdf_with_a_pause_and_a_recalibration(open_conso
     user.click("Test the left eye")
     assert (form.age.text(), form.correction.text(), form.patched.isChecked()) == ("64", "", False)
     user.click("The right eye is patched")
+    request.getfixturevalue("uncalibrated")
     user.click("Start simulated exam")
-    user.accept_calibration()
     user.click("Start the exam")
     user.wait_for_result()
     left = read_session(window.session.path)
