@@ -14,6 +14,7 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 MAX_BYTES = 100_000_000
 MAX_PIXELS = 36_000_000
+NEAR_BLACK, NEAR_WHITE = 32, 250
 
 
 def image_loss(path: Path, width_deg: float) -> np.ndarray:
@@ -27,6 +28,11 @@ def image_loss(path: Path, width_deg: float) -> np.ndarray:
     box = (margin_x, margin_y, grey.width - margin_x, grey.height - margin_y)
     resampling = Image.Resampling.BILINEAR if texels_per_px < 2 else Image.Resampling.NEAREST
     texels = np.asarray(grey.resize((width, height), resampling, box))[::-1]
+    if texels.max() < NEAR_BLACK or texels.min() > NEAR_WHITE:
+        raise UserError(
+            f"{path}: the picture would hide {'nothing' if texels.min() > NEAR_WHITE else 'the whole field'}. "
+            "Black is lost, and white or transparent is clear: draw black on white, with the format's full range."
+        )
     padded = np.pad(texels, (((SIZE - height) // 2,) * 2, ((SIZE - width) // 2,) * 2), mode="edge")
     return 1 - padded / np.float32(255)
 

@@ -152,6 +152,21 @@ def test_a_bad_file_is_refused_by_name_with_the_cause(tmp_path, name, text, said
         mask_from(tmp_path, text, name)
 
 
+@pytest.mark.parametrize(
+    ("pixels", "said"),
+    [
+        (np.eye(9, dtype=np.uint8), "the whole field"),
+        (np.eye(9, dtype=np.uint16) * 4095, "the whole field"),
+        (np.dstack([np.full((9, 9), 255), 255 * np.eye(9)]).astype(np.uint8), "nothing"),
+    ],
+    ids=["zeros and ones", "12 bits", "white on transparent"],
+)
+def test_a_picture_that_hides_all_or_nothing_is_refused(tmp_path, pixels, said):
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    with pytest.raises(UserError, match=f"would hide {said}. Black is lost"):
+        load_mask(tmp_path / "a.png", seed=0)
+
+
 @pytest.mark.parametrize("side", [7_000, 14_000])
 def test_a_huge_picture_is_refused(tmp_path, side):
     Image.new("1", (side, side)).save(tmp_path / "huge.png")
