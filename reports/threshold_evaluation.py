@@ -37,7 +37,7 @@ def write_threshold_plots(tables: dict[str, Table], title: str, path: Path) -> N
     _label(severity, "Error by severity", "MD (dB)", "median RMSE (dB)")
     _label(effort, "Length by severity", "MD (dB)", "median presentations")
     speed.set_ylim(0, 1.3 * max(row["rmse_db"] for row in tables["summary"]))
-    speed.legend()
+    speed.legend(ncols=2, loc="lower center")
     retest.invert_yaxis()
     for axes, strategy in zip(orders, SORS, strict=True):
         for scheme, marker in zip(ORDER_SCHEMES, "osD^v", strict=True):

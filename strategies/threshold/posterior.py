@@ -60,10 +60,9 @@ class Posterior:
         """
         false_positive, false_negative = self.error_rates
         seeing = false_positive + (1 - false_positive - false_negative) * seeing_table()[:, floor_db:]
-        values_db = np.maximum(
-            LEVELS_DB, floor_db
-        )  # how far a threshold lies below the screen's range cannot be learnt
+        values_db = np.maximum(LEVELS_DB, floor_db)  # no flash can tell how far below the floor a threshold lies
         offsets_db = values_db - (self.chances @ values_db)[:, None]
+        # Each threshold's chance, times how far the latent value then lies from its mean.
         moments = (self._cavities * STEPS) @ self._table * self._tilt
         moments -= self.chances * moments.sum(axis=1, keepdims=True)
         isolated = self._eyes @ isolated_tables() * self._tilt
@@ -93,7 +92,13 @@ class Posterior:
         weights /= weights[heard].sum()
         propagation.summarise(heard, weights, means, covariances, sites, self._cavities, self._covariance)
         self._cavities /= self._cavities.sum(axis=1, keepdims=True)
-        # Each kind of eye and of person is weighed by how well it foretells each point's answers from the others'.
+        self._conclude()
+
+    def _conclude(self) -> None:
+        """Join each point's cavity with its own answers.
+
+        Each kind of eye and of person is weighed by how well it foretells each point's answers from the others'.
+        """
         by_eye = (self._cavities @ threshold_tables()).transpose(1, 0, 2)
         evidence = by_eye @ self._by_kind.transpose(0, 2, 1)
         log_pairs = np.log(evidence).sum(axis=0)
@@ -105,5 +110,6 @@ class Posterior:
         self._kinds_without = self._kinds / evidence  # as the other points' answers have it
         self._kinds_without /= self._kinds_without.sum(axis=1, keepdims=True)
         likelihood = (self._kinds_without[:, None] @ self._by_kind)[:, 0]
+        # The tilt turns what the other points expect of a threshold into the belief about it.
         self._tilt = likelihood / (expected * likelihood).sum(axis=1, keepdims=True)
         self.chances = expected * self._tilt

@@ -9,7 +9,7 @@ from sessions.session import Session
 from stimuli.grid import grid_for_eye
 from stimuli.threshold_protocol import ThresholdProtocol
 from strategies.threshold.layout import IS_BLIND_SPOT, NEIGHBOURS, POINTS, index_at
-from strategies.threshold.live.answers import DONE_EVENT, FLASH_EVENT, Purpose, Tally, stored_flashes
+from strategies.threshold.live.answers import DONE_EVENT, Purpose, Tally, stored_flashes
 from strategies.threshold.live.judging import Outcome
 from strategies.threshold.result import CatchTrials, ThresholdField
 from userfiles.errors import UserError
@@ -49,7 +49,7 @@ def threshold_field(session: Session) -> ThresholdField:
     deviations = None
     if info.age_years is not None and (known | IS_BLIND_SPOT).all():
         deviations = exam.setup.model.norms.deviations(sensitivity_db, info.age_years, floor_db)
-    reasons = [*_answer_faults(tally), *_gaze_off_the_dot(session), *_wrong_eye(estimate_db, info.eye)]
+    reasons = [*_answer_faults(tally), *_gaze_off_the_dot(tally), *_wrong_eye(estimate_db, info.eye)]
     if not finished:
         reasons.insert(0, f"The exam stopped early, after {answers} answers.")
     if given_up:
@@ -100,11 +100,10 @@ def _too_many(catch: CatchTrials, limit: float) -> bool:
     return catch.errors >= MIN_CATCH_ERRORS and catch.errors > limit * catch.trials
 
 
-def _gaze_off_the_dot(session: Session) -> Iterator[str]:
+def _gaze_off_the_dot(tally: Tally) -> Iterator[str]:
     """Flashes follow the measured gaze, so a lasting error of the tracker moves the whole grid."""
-    flashes = [event.detail for event in session.scored().events_of(FLASH_EVENT)]
-    offsets_deg = [np.subtract(flash["gaze_deg"], flash["dot_deg"]) for flash in flashes]
-    if flashes and (offset_deg := np.hypot(*np.median(offsets_deg, axis=0))) > MAX_OFFSET_DEG:
+    offsets_deg = [(flash.off_dot.real, flash.off_dot.imag) for flash in tally.flashes]
+    if offsets_deg and (offset_deg := np.hypot(*np.median(offsets_deg, axis=0))) > MAX_OFFSET_DEG:
         yield f"Gaze rested {offset_deg:.1f}° from the dot: a poor calibration, or the person looks beside it."
 
 

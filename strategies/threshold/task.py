@@ -36,7 +36,15 @@ CATCH_MARGIN_DB = 12  # a false-negative catch is this much brighter than the po
 PRACTICE_FLASHES = 6
 PRACTICE_DB = 15
 SECONDS_PER_FLASH = 2.1
-USUAL_FLASHES = {"full-threshold": 250, "zest": 200, "dynamic": 145, "top": 56, "sors-zest": 135, "sors-dynamic": 115}
+USUAL_FLASHES = {
+    "joint": 84,
+    "full-threshold": 250,
+    "zest": 200,
+    "dynamic": 145,
+    "top": 56,
+    "sors-zest": 135,
+    "sors-dynamic": 115,
+}
 
 
 class ThresholdTask(Task):
@@ -91,7 +99,7 @@ class ThresholdTask(Task):
     def progress(self) -> Progress:
         tally, exam = self._tally, self._tally.exam
         answered = tally.answered(Purpose.THRESHOLD)
-        usual = self._protocol.flashes or USUAL_FLASHES.get(self._protocol.strategy, 84)
+        usual = self._protocol.flashes or USUAL_FLASHES[self._protocol.strategy]
         left = max(usual - answered, 3) if self._priorities().any() else 0
         detail = {
             "sensitivity_db": np.round(exam.estimate_db, 1).tolist(),
@@ -174,7 +182,8 @@ class ThresholdTask(Task):
             wait_s = self._random.uniform(*self._protocol.wait_s)
             shown = yield from self._presenter.present(live, station, probe.index, contrast, wait_s)
             if shown:
-                self._record(live, Flash(purpose, probe, shown.outcome), contrast, shown)
+                off_dot = shown.gaze - complex(*self._presenter.dot[:2])
+                self._record(live, Flash(purpose, probe, shown.outcome, off_dot), contrast, shown)
             if shown and shown.outcome.is_answer:
                 del self._failures[probe.index]
                 self._put_off.clear()

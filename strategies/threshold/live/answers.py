@@ -34,6 +34,7 @@ class Flash(NamedTuple):
     purpose: Purpose
     probe: Probe
     outcome: Outcome
+    off_dot: complex  # from the dot to the measured gaze, in degrees
 
 
 def contrast_of(level_db: float, background: Background) -> float:
@@ -128,10 +129,11 @@ def stored_flashes(session: Session) -> list[Flash]:
             if level_db not in range(MAX_DB + 1):
                 raise ValueError(f"level {level_db}")
             purpose, outcome = Purpose(event.detail["purpose"]), Outcome(event.detail["outcome"])
+            off_dot = complex(*event.detail["gaze_deg"]) - complex(*event.detail["dot_deg"])
         except (KeyError, TypeError, ValueError) as error:
             raise UserError(
                 f"{session.path}: the flash at {event.time_s:.1f} s is damaged ({error}). Use another copy."
             ) from None
         if index is not None:
-            flashes.append(Flash(purpose, Probe(index, int(level_db)), outcome))
+            flashes.append(Flash(purpose, Probe(index, int(level_db)), outcome, off_dot))
     return flashes
