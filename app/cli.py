@@ -36,9 +36,12 @@ def main() -> None:
     # The matrices here are small, and idle BLAS threads spin against the display.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # No shell expands ~ on Windows, or within quotes.
+    arguments = [os.path.expanduser(text) if text.startswith(("~/", "~\\")) else text for text in sys.argv[1:]]  # noqa: PTH111
     try:
         # On Windows, Typer would expand `$x`, `%x%` and `*` in every argument, IDs and notes too.
-        cli(prog_name="gazefield", windows_expand_args=False)
+        cli(arguments, prog_name="gazefield", windows_expand_args=False)
     except UserError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:

@@ -20,6 +20,7 @@ from userfiles.output import new_file
 A4_MM = (210.0, 297.0)
 MARGIN_MM = 14.0
 MM_PER_INCH = 25.4
+CREATOR = "gazefield"  # marks a picture as one that may be replaced
 DPI = 150
 BODY_PT, SMALL_PT, HEADING_PT = 8.0, 6.8, 9.5
 SOFT, RULE = "0.3", "0.65"
@@ -150,11 +151,11 @@ def check_picture_path(path: Path) -> None:
 
 @styled
 def save_figure(figure: Figure, path: str | Path) -> None:
-    """Write a PDF or a PNG, by the suffix. An earlier picture of that name is replaced."""
+    """Write a PDF or a PNG, by the suffix. An earlier picture of ours with that name is replaced."""
     path = Path(path)
     check_picture_path(path)
-    with new_file(path, replace=True) as temporary:
-        figure.savefig(temporary, dpi=2 * DPI if path.suffix.lower() == ".pdf" else DPI)
+    with new_file(path, replace=CREATOR.encode()) as temporary:
+        figure.savefig(temporary, dpi=2 * DPI if path.suffix.lower() == ".pdf" else DPI, metadata={"Creator": CREATOR})
 
 
 @styled

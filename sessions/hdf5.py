@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from datetime import datetime
@@ -16,7 +17,7 @@ from sessions.identity import MAX_AGE_YEARS
 from sessions.journal import journal_path
 from sessions.session import EYES, FRAME_DTYPE, SAMPLE_DTYPE, Correction, Event, Session, SessionInfo, trials_from
 from userfiles.errors import UserError
-from userfiles.output import new_file
+from userfiles.output import new_file, refuse_folder
 
 FORMAT = "gazefield session"
 FORMAT_VERSION = 1
@@ -26,7 +27,9 @@ MAX_COMPRESSION = 1100  # deflate cannot do better, so a dataset that seems to h
 CHUNK_ROWS = 16_384
 JSON_FIELDS = ("protocol", "rig", "labels", "software")
 FLAG_FIELDS = ("simulated", "complete")
-COMPRESSION: dict[str, Any] = {"compression": "gzip", "compression_opts": 1, "shuffle": True}
+COMPRESSION: dict[str, Any] = {"compression": "gzip", "compression_opts": 1, "shuffle": True, "fletcher32": True}
+HDF5_RELEASE = ("v110", "v110")  # from this one on, HDF5 keeps checksums of its own structure
+OPTIONAL_FIELDS = ("age_years", "seed")
 
 
 def read_session(path: str | Path) -> Session:
@@ -39,7 +42,7 @@ def read_session(path: str | Path) -> Session:
         times_s, kinds, details = (_dataset(file, f"events/{name}") for name in ("time_s", "kind", "detail"))
         events = tuple(
             Event(float(time_s), kind, dict(json.loads(detail)))
-            for time_s, kind, detail in zip(times_s[:], kinds.asstr()[:], details.asstr()[:], strict=True)
+            for time_s, kind, detail in zip(times_s[:], _read_texts(kinds), _read_texts(details), strict=True)
         )
         trials_from(events)  # fails here, rather than in an analysis, if the events are damaged
         return Session(info, frames, samples, events, _read_mask(file, info), corrections, path)
@@ -65,6 +68,7 @@ def write_session(path: Path, session: Session) -> None:
 @contextmanager
 def open_session(path: Path) -> Iterator[h5py.File]:
     """Open a session for reading, and turn whatever its damage raises into one clear error."""
+    refuse_folder(path)
     if not path.is_file():
         if journal_path(path).exists():
             raise UserError(f'{path} is still being recorded, or was interrupted. Run: gazefield recover "{path}"')
@@ -97,7 +101,7 @@ def open_for_writing(path: Path, mode: str) -> Iterator[h5py.File]:
     """Open an existing temporary file. A full disk is a plain OSError, once the file has closed."""
     with _ForgivingFile(path, "r+") as stream:
         try:
-            with h5py.File(stream, mode) as file:
+            with h5py.File(stream, mode, libver=HDF5_RELEASE) as file:
                 yield file
         finally:
             if stream.error:
@@ -161,7 +165,8 @@ def write_description(
             file.attrs[name] = json.dumps(value)
         elif value is not None:
             file.attrs[name] = np.uint8(value) if name in FLAG_FIELDS else value  # MATLAB reads booleans as words
-    file["events/time_s"] = np.array([event.time_s for event in events], float)
+    times_s = np.array([event.time_s for event in events], float)
+    file.create_dataset("events/time_s", data=times_s, maxshape=(None,), **COMPRESSION)
     _write_texts(file, "events/kind", [event.kind for event in events])
     _write_texts(file, "events/detail", [json.dumps(event.detail) for event in events])
     trials = trials_from(tuple(events))
@@ -177,10 +182,23 @@ def append_correction(file: h5py.File, correction: Correction) -> None:
     dataset = file["corrections"]
     dataset.resize(len(dataset) + 1, axis=0)
     dataset[-1] = json.dumps(correction._asdict())
+    dataset.attrs["crc32"] = _checksum(dataset.asstr()[:])
 
 
 def _write_texts(file: h5py.File, name: str, texts: list[str]) -> None:
-    file.create_dataset(name, data=np.array(texts, object), dtype=h5py.string_dtype(), maxshape=(None,))
+    dataset = file.create_dataset(name, data=np.array(texts, object), dtype=h5py.string_dtype(), maxshape=(None,))
+    dataset.attrs["crc32"] = _checksum(texts)  # HDF5's own checksums leave out text
+
+
+def _read_texts(dataset: h5py.Dataset) -> np.ndarray:
+    texts = dataset.asstr()[:]
+    if _checksum(texts) != dataset.attrs["crc32"]:
+        raise ValueError(f"{dataset.name} fails its checksum")
+    return texts
+
+
+def _checksum(texts: Iterable[str]) -> int:
+    return zlib.crc32("\n".join(texts).encode())
 
 
 def _dataset(file: h5py.File, name: str) -> h5py.Dataset:
@@ -207,13 +225,14 @@ def _read_rows(file: h5py.File, group: str) -> np.recarray:
 
 
 def _read_corrections(file: h5py.File) -> tuple[Correction, ...]:
-    return tuple(Correction(**json.loads(text)) for text in _dataset(file, "corrections").asstr()[:])
+    return tuple(Correction(**json.loads(text)) for text in _read_texts(_dataset(file, "corrections")))
 
 
 def _read_info(file: h5py.File, corrections: Sequence[Correction]) -> SessionInfo:
     values: dict[str, Any] = {}
     for name in (field.name for field in fields(SessionInfo)):
-        if (value := file.attrs.get(name)) is not None:
+        if name not in OPTIONAL_FIELDS or name in file.attrs:
+            value = file.attrs[name]
             plain = value.item() if isinstance(value, np.generic) else value
             values[name] = (
                 dict(json.loads(plain)) if name in JSON_FIELDS else bool(plain) if name in FLAG_FIELDS else plain

@@ -1,6 +1,7 @@
 """The append-only journal that holds a session until its HDF5 file is published.
 
-A record is a header (kind, length, CRC-32) and a payload. Whatever precedes a torn or damaged record is valid.
+A record is a header (marker, kind, length, CRC-32) and a payload. A crash can tear only the last one; after a damaged
+one, the marker shows where the next begins.
 """
 
 import os
@@ -10,17 +11,24 @@ import zlib
 from collections.abc import Iterator
 from enum import IntEnum
 from pathlib import Path
+from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
 from userfiles.errors import UserError
-from userfiles.output import exists_error
+from userfiles.output import exists_error, refuse_folder, sync_folder
 
 SIGNATURE = b"gazefield journal 1\n"
 SUFFIX = ".journal"
 MAX_RECORD_BYTES = 16_000_000
 SYNC_INTERVAL_S = 0.25
-_HEADER = struct.Struct("<BII")
+SEARCH_BYTES = 65_536
+MARKER = b"\xa7gzf"
+_HEADER = struct.Struct("<4sBII")
+
+
+class StorageFault(UserError):
+    """Nothing more can be stored, so the exam must stop."""
 
 
 class Kind(IntEnum):
@@ -47,31 +55,46 @@ def release(lock: FileLock) -> None:
 
 
 def encode(kind: Kind, payload: bytes | bytearray) -> bytes:
-    return _HEADER.pack(kind, len(payload), zlib.crc32(payload, kind)) + payload
+    return _HEADER.pack(MARKER, kind, len(payload), zlib.crc32(payload, kind)) + payload
 
 
 class JournalReader:
-    """Iterates over the valid records; afterwards `unread_bytes` says how much followed them."""
+    """Iterates over the valid records. Afterwards `damaged_bytes` counts those skipped between two of them."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.unread_bytes = 0
+        self.damaged_bytes = 0
 
     def __iter__(self) -> Iterator[tuple[Kind, bytes]]:
         with self._path.open("rb") as file:
             if not SIGNATURE.startswith(file.read(len(SIGNATURE))):
                 raise UserError(f"{self._path} is not a journal that this version of gazefield can read.")
-            valid_bytes = file.tell()
-            while len(header := file.read(_HEADER.size)) == _HEADER.size:
-                kind, length, checksum = _HEADER.unpack(header)
-                if not Kind.INFO <= kind <= Kind.COMPLETE or length > MAX_RECORD_BYTES:
-                    break
-                payload = file.read(length)
-                if len(payload) < length or zlib.crc32(payload, kind) != checksum:
-                    break
-                valid_bytes = file.tell()
-                yield Kind(kind), payload
-            self.unread_bytes = self._path.stat().st_size - valid_bytes
+            start = valid_end = file.tell()
+            while start >= 0:
+                file.seek(start)
+                if record := _read_record(file):
+                    self.damaged_bytes += start - valid_end
+                    start = valid_end = file.tell()
+                    yield record
+                else:
+                    start = _next_marker(file, start + 1)
+
+
+def _read_record(file: BinaryIO) -> tuple[Kind, bytes] | None:
+    marker, kind, length, checksum = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size, b"\xff"))
+    if marker != MARKER or not Kind.INFO <= kind <= Kind.COMPLETE or length > MAX_RECORD_BYTES:
+        return None
+    payload = file.read(length)
+    return (Kind(kind), payload) if len(payload) == length and zlib.crc32(payload, kind) == checksum else None
+
+
+def _next_marker(file: BinaryIO, start: int) -> int:
+    """The position of the next marker, or -1."""
+    while file.seek(start) and len(block := file.read(SEARCH_BYTES)) >= len(MARKER):
+        if (found := block.find(MARKER)) >= 0:
+            return start + found
+        start += len(block) - len(MARKER) + 1
+    return -1
 
 
 class Journal:
@@ -91,6 +114,7 @@ class Journal:
         except BaseException:
             release(self.lock)
             raise
+        sync_folder(session_path.parent)
         self._synced_s = time.monotonic()
         self._pending = SIGNATURE
 
@@ -107,6 +131,7 @@ class Journal:
 
 
 def refuse_taken_name(session_path: Path) -> None:
+    refuse_folder(session_path)
     if os.path.lexists(session_path):
         raise exists_error(session_path)
     if journal_path(session_path).exists():

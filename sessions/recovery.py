@@ -1,8 +1,12 @@
 """Turn a journal into its session file: at the end of every exam, and after a crash."""
 
+import errno
 import glob
 import json
+import os
+import shutil
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from math import isqrt
@@ -13,13 +17,12 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from sessions import hdf5
-from sessions.journal import SUFFIX, JournalReader, Kind, journal_lock, journal_path, release
+from sessions.journal import SUFFIX, JournalReader, Kind, StorageFault, journal_lock, journal_path, release
 from sessions.session import Correction, Event, SessionInfo
 from userfiles.errors import UserError
-from userfiles.output import new_file
+from userfiles.output import new_file, refuse_folder
 
 BATCH_BYTES = 4_000_000  # memory stays at this, however long the session
-MAX_TORN_BYTES = 100_000  # a crash tears only the last record; more than this is damage
 MAX_INFO_BYTES = 4096  # a journal shorter than this holds no gaze
 LOCK_WAIT_S = 1.0
 LOCK_TRIES = 30
@@ -27,32 +30,32 @@ LOCK_TRIES = 30
 
 def recover(path: Path, out: Path | None = None) -> Path:
     """Publish an interrupted recording, as `out` if given. A session that is already whole is left as it is."""
+    refuse_folder(path)
     path = path.with_name(path.name.removesuffix(SUFFIX))
+    out = out or path
     if journal_path(path).exists():
-        lock = _wait_for_lock(path)
         try:
-            if journal_path(path).exists():
-                publish(path, out or path)
-                return out or path
-        finally:
-            release(lock)
+            lock = _wait_for_lock(path) if _is_writable(path) else None
+            try:
+                if journal_path(path).exists():
+                    publish(path, out)
+                    return out
+            finally:
+                if lock:
+                    release(lock)
+        except OSError as error:
+            raise cannot_save(path, error) from None
     hdf5.read_session(path)
-    return path
+    if out != path:
+        with new_file(out) as copy:
+            shutil.copyfile(path, copy)
+    return out
 
 
 def interrupted_sessions(folder: Path) -> list[Path]:
     """The sessions under the folder that have a journal which nobody is writing."""
-    interrupted = []
-    for journal in sorted(folder.rglob(f"*{SUFFIX}")):
-        path = journal.with_suffix("")
-        lock = journal_lock(path)
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            continue
-        release(lock)
-        interrupted.append(path)
-    return interrupted
+    paths = (journal.with_suffix("") for journal in sorted(folder.rglob(f"*{SUFFIX}")))
+    return [path for path in paths if not (_is_writable(path) and _is_locked(path))]
 
 
 def publish(path: Path, out: Path) -> None:
@@ -61,32 +64,45 @@ def publish(path: Path, out: Path) -> None:
     reader = JournalReader(journal)
     records = iter(reader)
     kind, payload = next(records, (None, b""))
+    if kind is None and journal.stat().st_size <= MAX_INFO_BYTES:
+        journal.unlink()
+        raise UserError(f"{path}: the exam stopped before anything was recorded, so there is nothing to recover.")
     if kind != Kind.INFO:
-        if reader.unread_bytes <= MAX_INFO_BYTES:
-            journal.unlink()
-            raise UserError(f"{path}: the exam stopped before anything was recorded, so there is nothing to recover.")
         raise UserError(f"{journal} is damaged at its start, and cannot be recovered. It has been left as it is.")
     header = json.loads(payload)
     if _session_id(out) == header["id"]:  # a crash came between publishing and tidying up
-        for _ in records:
-            pass
+        deque(records, maxlen=0)
+    elif out.exists():
+        raise UserError(f"{out} already exists and is another session. Recover to a new name with --out.")
     else:
-        if out.exists():
-            raise UserError(f"{out} already exists and is another session. Recover to a new name with --out.")
         for leftover in out.parent.glob(f".{glob.escape(out.stem[:100])}.????????.part*"):
             leftover.unlink()
         with new_file(out) as temporary, hdf5.open_for_writing(temporary, "w") as file:
-            _copy_records(header, records, file)
-    if reader.unread_bytes > MAX_TORN_BYTES:
-        kept = journal.replace(journal.with_name(journal.name + ".damaged"))
+            events, complete = _copy_records(records, file)
+            info = replace(SessionInfo(**header["info"]), complete=complete and not reader.damaged_bytes)
+            hdf5.write_description(file, info, events, [Correction(*values) for values in header["corrections"]])
+            file.attrs["id"] = header["id"]
+    if reader.damaged_bytes:
+        kept = journal.replace(journal.with_name(journal.name + ".damaged")) if _is_writable(path) else journal
         raise UserError(
-            f"The journal is damaged part of the way through. {out} holds what precedes the damage; the "
-            f"{reader.unread_bytes:,} bytes from there on are kept in {kept}."
+            f"{reader.damaged_bytes:,} bytes within the journal are damaged. {out} holds all the rest, marked "
+            f"incomplete, and the journal is kept as {kept}."
         )
-    journal.unlink()
+    if _is_writable(path):
+        journal.unlink()
 
 
-def _copy_records(header: dict, records: Iterator[tuple[Kind, bytes]], file: h5py.File) -> None:
+def cannot_save(path: Path, error: OSError) -> StorageFault:
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    cause = "The disk is full" if is_full else f"The disk failed ({error.strerror or error})"
+    return StorageFault(
+        f"{cause}, so the session cannot be saved. What was recorded is kept in {journal_path(path)}. "
+        f'When the disk is fit again, run: gazefield recover "{path}" (add --out to save it on another disk).'
+    )
+
+
+def _copy_records(records: Iterator[tuple[Kind, bytes]], file: h5py.File) -> tuple[list[Event], bool]:
+    """Write the frames, samples and mask. Returns the events, and whether the exam was completed."""
     hdf5.create_groups(file)
     batches = {Kind.FRAMES: bytearray(), Kind.SAMPLES: bytearray()}
     events, complete = [], False
@@ -110,9 +126,22 @@ def _copy_records(header: dict, records: Iterator[tuple[Kind, bytes]], file: h5p
             complete = True
     for kind in batches:
         flush(kind)
-    info = replace(SessionInfo(**header["info"]), complete=complete)
-    hdf5.write_description(file, info, events, [Correction(*values) for values in header["corrections"]])
-    file.attrs["id"] = header["id"]
+    return events, complete
+
+
+def _is_writable(path: Path) -> bool:
+    """In a folder that is not, nobody is recording, and the journal has to stay."""
+    return os.access(path.parent, os.W_OK)
+
+
+def _is_locked(path: Path) -> bool:
+    lock = journal_lock(path)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        return True
+    release(lock)
+    return False
 
 
 def _session_id(path: Path) -> str | None:

@@ -130,6 +130,8 @@ def trials_from(events: tuple[Event, ...]) -> list[TrialRecord]:
         if kind == "trial_start":
             labels = {key: value for key, value in detail.items() if key != "trial"}
             trials[detail["trial"]] = TrialRecord(detail["trial"], "interrupted", time_s, labels)
+        elif detail.get("trial") not in trials:  # its start may lie in a damaged part of the journal
+            continue
         elif kind == "trial_discarded" or (kind == "trial_end" and detail["finished"]):
             status = "finished" if kind == "trial_end" else "discarded"
             trials[detail["trial"]] = replace(trials[detail["trial"]], status=status)

@@ -4,7 +4,6 @@ A real exam writes through a process of its own, so that a slow disk never costs
 standard input to the journal, and publishes the session when the input ends, as it does if the exam is killed.
 """
 
-import errno
 import json
 import os
 import signal
@@ -15,15 +14,13 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
-from sessions.journal import Journal, journal_path, release
+from sessions import recovery
+from sessions.journal import Journal, StorageFault, journal_path, release
 from userfiles.errors import UserError
 
 MAX_QUEUED_WRITES = 3000  # ten minutes of a disk that does not answer
 PIPE_READ_BYTES = 1 << 20
-
-
-class StorageFault(UserError):
-    """Nothing more can be stored, so the exam must stop."""
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
 
 class Writer:
@@ -47,21 +44,19 @@ class Writer:
         try:
             self._journal.write(records)
         except OSError as error:
-            self._fault = self._explain(error)
+            self._fault = recovery.cannot_save(self._path, error)
             raise self._fault from None
 
     def finish(self) -> None:
         """Publish the session, or remove all trace of one that never began."""
-        from sessions.recovery import publish
-
         try:
             self._journal.close()
             if self._used:
-                publish(self._path, self._path)
+                recovery.publish(self._path, self._path)
             else:
                 journal_path(self._path).unlink()
         except OSError as error:
-            raise self._explain(error) from None
+            raise recovery.cannot_save(self._path, error) from None
         except UserError as error:
             raise self._fault or error from None
         finally:
@@ -70,14 +65,6 @@ class Writer:
             raise StorageFault(
                 f"The disk was full or failed, so the exam stopped. What was recorded is in {self._path}."
             )
-
-    def _explain(self, error: OSError) -> StorageFault:
-        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        cause = "The disk is full" if is_full else f"The disk failed ({error.strerror or error})"
-        return StorageFault(
-            f"{cause}, so the session cannot be saved. What was recorded is kept in {journal_path(self._path)}. "
-            f'Free some space and run: gazefield recover "{self._path}" (add --out to save it on another disk).'
-        )
 
 
 class WriterProcess:
@@ -108,9 +95,7 @@ class WriterProcess:
         reply = self._reply()
         self._process.wait()
         if reply is None:
-            from sessions.recovery import recover
-
-            recover(self._path)
+            recovery.recover(self._path)
             raise StorageFault(
                 f"The process that writes the session died, so the exam stopped. What was recorded is in {self._path}."
             )
@@ -131,7 +116,8 @@ class WriterProcess:
 
 
 def _serve(path: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the exam, which then sends its last records
+    for number in STOP_SIGNALS:  # they are for the exam, which then sends its last records
+        signal.signal(number, signal.SIG_IGN)
     try:
         writer = Writer(path)
         _answer("")

@@ -29,7 +29,8 @@ def load_protocol(name_or_path: str | Path) -> BaseProtocol:
         raise UserError(
             f"There is no protocol '{name_or_path}'. Give one of {', '.join(built_in_protocols())}, or a TOML file."
         )
-    values = parse_toml(path)
+    if not (values := parse_toml(path)):
+        raise UserError(f'{path}: the protocol is empty. Give at least its kind, such as: kind = "tracking"')
     if "name" not in map(str.lower, values):
         values["name"] = path.stem
     return protocol_from(values, path)

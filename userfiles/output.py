@@ -4,25 +4,26 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from userfiles.errors import UserError
 
-SESSION_SUFFIXES = (".h5", ".hdf5", ".journal", ".edf")
+RECORDING_SUFFIXES = (".h5", ".hdf5", ".journal", ".edf", ".asc", ".mat")
 HDF5_SIGNATURE = b"\x89HDF"
+MARK_SEARCH_BYTES = 65_536  # at each end of a file
+RESULT_TABLE_MARK = rb"p_loss|sensitivity_db"
 
 
 @contextmanager
-def new_file(path: Path, *, replace: bool = False) -> Iterator[Path]:
+def new_file(path: Path, *, replace: bool | bytes = False) -> Iterator[Path]:
     """Yield a temporary path to write; on success it becomes `path`, readable by its owner alone.
 
-    An existing file is refused. Results that can be made again (maps, reports) pass `replace`, which still never
-    replaces a recording.
+    An existing file is refused. A result that can be made again passes as `replace` a pattern that marks an earlier
+    result of its kind, or True if gazefield chose the name. A recording is never replaced.
     """
-    if path.is_dir():
-        raise UserError(f"{path} is a folder. Give the name of a file.")
-    if path.exists() and (not replace or _is_recording(path)):
+    refuse_folder(path)
+    if path.exists() and not (replace and _is_replaceable(path, replace)):
         raise exists_error(path)
     with temporary_beside(path) as temporary:
         yield temporary
@@ -31,6 +32,12 @@ def new_file(path: Path, *, replace: bool = False) -> Iterator[Path]:
             temporary.replace(path)
         else:
             _rename_without_overwriting(temporary, path)
+    sync_folder(path.parent)
+
+
+def refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise UserError(f"{path} is a folder. Give the name of a file.")
 
 
 @contextmanager
@@ -51,6 +58,16 @@ def sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def sync_folder(folder: Path) -> None:
+    """Wait until the folder's new names are on the disk, where the system lets a folder be opened."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def exists_error(path: Path) -> UserError:
     return UserError(f"{path} already exists, and is never overwritten. Choose another name.")
 
@@ -65,9 +82,14 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
-def _is_recording(path: Path) -> bool:
+def _is_replaceable(path: Path, mark: bool | bytes) -> bool:
     with path.open("rb") as file:
-        return path.suffix.lower() in SESSION_SUFFIXES or file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
+        ends = file.read(MARK_SEARCH_BYTES)
+        file.seek(max(len(ends), path.stat().st_size - MARK_SEARCH_BYTES))
+        ends += file.read()
+    if path.suffix.lower() in RECORDING_SUFFIXES or ends.startswith(HDF5_SIGNATURE):
+        return False
+    return not ends or isinstance(mark, bool) or bool(re.search(mark, ends))
 
 
 def _rename_without_overwriting(source: Path, path: Path) -> None:

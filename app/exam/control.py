@@ -44,10 +44,13 @@ class ConsoleOperator(Operator):
         sys.stdout.flush()
         self._output = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)
+        # On Windows a library that queries standard input as it loads would hang behind our pending read.
+        commands_descriptor = os.dup(0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         self._unsent: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
         self._sender = threading.Thread(target=self._send, daemon=True)
         self._sender.start()
-        threading.Thread(target=_receive, args=(self.commands,), daemon=True).start()
+        threading.Thread(target=_receive, args=(commands_descriptor, self.commands), daemon=True).start()
 
     def tell(self, kind: str, /, **values: Any) -> None:
         self._unsent.put({"type": kind, **values})
@@ -92,9 +95,9 @@ def _progress_values(progress: "Progress") -> dict[str, Any]:
     return values
 
 
-def _receive(commands: deque[Answer]) -> None:
+def _receive(descriptor: int, commands: deque[Answer]) -> None:
     # Unbuffered: a daemon thread that holds a buffer's lock aborts Python's exit.
-    with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as lines:
+    with suppress(OSError), open(descriptor, "rb", buffering=0) as lines:
         for line in lines:
             with suppress(ValueError, KeyError, TypeError):
                 command = json.loads(line)

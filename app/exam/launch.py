@@ -9,15 +9,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from importlib import metadata
 
+from app.checks.stored_samples import stored_sample_problems
 from app.exam.gaze_sources import make_requested_observer, observer_seed, open_tracker
 from app.exam.operator import Answer, Operator
 from app.exam.plan import Plan, make_plan
 from app.exam.procedure import Procedure
 from app.exam.request import ExamRequest, Outcome
 from app.exam.stage import Stage
+from sessions.journal import StorageFault
 from sessions.recorder import Recorder
 from sessions.session import SessionInfo
-from sessions.writer import StorageFault, Writer, WriterProcess
+from sessions.writer import STOP_SIGNALS, Writer, WriterProcess
 from stimuli.scene import NoScreen, Screen
 from tracker.clock import VirtualClock, WallClock
 from tracker.interface import Observer, Tracker, TrackerFault
@@ -93,6 +95,7 @@ def _launch(plan: Plan, operator: Operator, windowed: bool) -> Outcome:
             operator.phase("saving", 0, plan.task.progress())
         with suppress(StorageFault):
             recorder.hand_over()  # what the tracker logged as it closed
+    messages += stored_sample_problems(request.out, _start_s(plan))
     return Outcome(request.out, complete, stage.frames, stage.late_frames, fault, tuple(messages))
 
 
@@ -155,8 +158,7 @@ def _signals_stop(operator: Operator) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    numbers = [*STOP_SIGNALS, signal.SIGTERM]
     earlier = [signal.signal(number, lambda *_: operator.commands.append(Answer("stop"))) for number in numbers]
     try:
         yield

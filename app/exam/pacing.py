@@ -13,8 +13,8 @@ MAX_MARGIN = 0.4  # of a frame
 # Under vsync the card must also finish before the refresh. That time cannot be seen, so it grows with late frames.
 CARD_TIME_S = 0.0008
 CARD_TIME_STEP_S = 0.0001
-CARD_TIME_DECAY = 0.9995
-MAX_CARD_TIME = 0.5  # of a frame
+CARD_TIME_DECAY = 0.99998  # slow, since the price of trying less is a late frame
+MAX_LEAD = 0.9  # of a frame
 
 
 class Pacer:
@@ -56,8 +56,8 @@ class Pacer:
         if self._vsync:
             self.refresh_s = flip_s + self.period_s
             extra_s = self._extra_card_s * CARD_TIME_DECAY + late * CARD_TIME_STEP_S
-            self._extra_card_s = min(extra_s, MAX_CARD_TIME * self.period_s - CARD_TIME_S)
-            self._lead_s = self._margin_s + CARD_TIME_S + self._extra_card_s
+            self._lead_s = min(self._margin_s + CARD_TIME_S + extra_s, MAX_LEAD * self.period_s)
+            self._extra_card_s = min(extra_s, self._lead_s)
             return max(1, round(interval)), late
         refreshes = 1 + int((flip_s - self.refresh_s) / self.period_s)
         self.refresh_s += refreshes * self.period_s

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from userfiles.output import new_file
+from userfiles.output import RESULT_TABLE_MARK, new_file
 
 NORMS_NOTE = "Age norms come from a bowl perimeter, not from this screen."
 
@@ -140,7 +140,10 @@ class ThresholdField:
                 values = getattr(self.deviations, f"{kind}_{unit}", np.full(len(self.labels), np.nan))
                 columns[f"{kind}_deviation_{unit}"] = _cells(values, digits)
         columns["simulated"] = [str(int(self.simulated))] * len(self.labels)
-        with new_file(Path(path), replace=True) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
+        with (
+            new_file(Path(path), replace=RESULT_TABLE_MARK) as temporary,
+            temporary.open("w", newline="", encoding="utf-8") as file,
+        ):
             csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
 
 

@@ -184,3 +184,17 @@ def test_the_pacer_learns_its_margin_and_counts_a_missed_refresh(vsync):
     assert [frame for frame, (_, late) in enumerate(results) if late and frame > 10] == [900]
     assert results[900][0] == 2
     assert 0.0005 <= np.median(leads_s[100:900]) < (0.0016 if vsync else 0.0007)
+
+
+@pytest.mark.parametrize("card_s", [0.0005, 0.0018, 0.003])
+def test_under_vsync_the_pacer_leaves_a_slow_card_its_time(card_s):
+    clock, late_frames = VirtualClock(), 0
+    pacer = Pacer(clock, 240, vsync=True)
+    pacer.start()
+    for _ in range(30_000):
+        pacer.wait_to_draw()
+        clock.sleep_until(clock.now() + 0.0001)
+        pacer.wait_to_flip()
+        clock.sleep_until(np.ceil((clock.now() + card_s) * 240) / 240)
+        late_frames += pacer.flipped(clock.now())[1]
+    assert late_frames < 50

@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 
 import h5py
@@ -79,14 +80,38 @@ def test_a_journal_cut_anywhere_recovers_all_that_precedes_the_cut(recorded, tmp
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_a_journal_damaged_in_the_middle_is_kept(recorded, tmp_path):
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.97])
+def test_a_journal_damaged_within_gives_all_the_rest_and_is_kept(recorded, tmp_path, share):
     journal = bytearray(recorded[1])
-    journal[len(journal) // 2] ^= 1
+    journal[int(share * len(journal))] ^= 1
     journal_path(tmp_path / "a.h5").write_bytes(journal)
-    with pytest.raises(UserError, match="damaged part of the way"):
+    with pytest.raises(UserError, match="within the journal are damaged"):
         recover(tmp_path / "a.h5")
-    assert len(read_session(tmp_path / "a.h5").frames) > 2000
+    session = read_session(tmp_path / "a.h5")
+    assert (len(session.frames) > 4700, session.info.complete) == (True, False)
     assert (tmp_path / "a.h5.journal.damaged").read_bytes() == journal
+
+
+def test_a_journal_in_a_read_only_folder_is_recovered_elsewhere(recorded, tmp_path, monkeypatch):
+    (folder := tmp_path / "locked").mkdir()
+    journal_path(folder / "a.h5").write_bytes(recorded[1])
+    monkeypatch.setattr(os, "access", lambda path, mode: path != folder)  # the tests may run as root
+    assert interrupted_sessions(folder) == [folder / "a.h5"]
+    assert read_session(recover(folder / "a.h5", tmp_path / "b.h5")).info.complete
+    assert list(folder.iterdir()) == [journal_path(folder / "a.h5")]
+
+
+@settings(max_examples=150)
+@given(st.floats(0, 0.9999), st.integers(0, 7))
+def test_a_flipped_bit_never_changes_the_data_unnoticed(recorded, tmp_path_factory, share, bit):
+    path, content = tmp_path_factory.getbasetemp() / "flipped.h5", bytearray(recorded[0].read_bytes())
+    content[int(share**4 * len(content))] ^= 1 << bit  # most of the file's structure is near its start
+    path.write_bytes(content)
+    whole = read_session(recorded[0])
+    with suppress(UserError):
+        session = read_session(path)
+        assert (session.info.simulated, session.info.display_lag_s, session.events) == (True, 0.004, whole.events)
+        assert session.frames.tobytes() + session.samples.tobytes() == whole.frames.tobytes() + whole.samples.tobytes()
 
 
 def test_recovery_after_publishing_only_tidies_up_and_never_replaces_another_session(recorded, copy, tmp_path):

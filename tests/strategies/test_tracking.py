@@ -79,6 +79,7 @@ def test_the_dot_stays_on_the_screen_and_in_the_trackable_range(seed, range_x_de
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("# nothing", "mine.toml: the protocol is empty"),
         ("trail_s = 5", "mine.toml: unknown key 'trail_s'.*did you mean 'trial_s'"),
         ("kind = 'static'", "mine.toml: 'kind' is 'static'; allowed: tracking"),
         ("modes = ['jumpy']", "mine.toml: 'modes.0' is 'jumpy'.*'smooth' or 'saccadic'"),

@@ -1,9 +1,11 @@
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from userfiles.errors import UserError
-from userfiles.output import file_name_part, new_file, spreadsheet_text
+from userfiles.output import RESULT_TABLE_MARK, file_name_part, new_file, spreadsheet_text
 
 
 def test_a_failed_write_leaves_nothing(tmp_path):
@@ -37,3 +39,12 @@ def test_any_text_makes_one_harmless_part_of_a_name(text):
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@x", " =1", "\t1"])
 def test_a_formula_stays_text(text):
     assert spreadsheet_text(text) == "'" + text
+
+
+@pytest.mark.parametrize(("content", "replaced"), [("x_deg,y_deg,p_loss", True), ("", True), ("trial,time_s", False)])
+def test_a_result_replaces_only_an_earlier_result(tmp_path, content, replaced):
+    path = tmp_path / "table.csv"
+    path.write_text(content)
+    with suppress(UserError), new_file(path, replace=RESULT_TABLE_MARK) as temporary:
+        temporary.write_text("new")
+    assert path.read_text() == ("new" if replaced else content)
