@@ -33,14 +33,17 @@ def tracker_check(rig: Rig, name: str) -> Check:
 
 def listen(tracker: Tracker, name: str, clock: Clock) -> Check:
     tracker.start()
-    blocks = []
+    blocks, ages_s = [], []
     start_s = clock.now()
     while clock.now() < start_s + LISTEN_S:
         clock.sleep_until(clock.now() + POLL_S)
         blocks.append(tracker.drain())
+        ages_s.extend(clock.now() - blocks[-1][-1:, TIME_S])
     samples = np.concatenate([*blocks, tracker.drain()])
     samples = samples[(samples[:, TIME_S] >= start_s) & (samples[:, TIME_S] < start_s + LISTEN_S)]
     found = f"{name} sent {len(samples)} samples in {LISTEN_S:g} s at {tracker.rate_hz:g} Hz"
+    if ages_s:  # an age far from 1 to 4 ms shows that the two clocks disagree
+        found += f", the newest {1000 * np.median(ages_s):.1f} ms old"
     if len(samples) < MIN_ARRIVED_SHARE * LISTEN_S * tracker.rate_hz:
         return Check("tracker", "fail", f"{found}.", "Check the link cable, and that no firewall filters its port.")
     tracked_share = np.isfinite(samples[:, X_DEG]).mean()  # none is right while the chair is empty

@@ -10,6 +10,7 @@ from app.exam.operator import Answer, Operator
 from app.exam.request import ExamRequest
 from app.host_edf import fetch_missing_edfs
 from sessions.hdf5 import read_session
+from sessions.recorder import Recorder
 from sessions.recordings import read_recording
 from tracker.eyelink import codes
 from tracker.eyelink.stand_in import open_stand_in
@@ -30,12 +31,12 @@ class Exam(Operator):
         self._at_pause, self._simulated = at_pause, simulated
         self.path = folder / "exam.h5"
         request = ExamRequest(
-            protocol="quick", out=self.path, eye="OD", trials=2, seed=1, calibrate=True, open_tracker=self._open
+            protocol="quick", out=self.path, eye="OD", trials=2, seed=1, calibrate=True, open_tracker=self.open_tracker
         )
         self.outcome = simulate_exam(request, self)
         self.session = read_session(self.path)
 
-    def _open(self, rig, clock, log):
+    def open_tracker(self, rig, clock, log):
         tracker = open_stand_in(rig, clock, "OD", log, make_observer(1, age_years=30, calibration_error_deg=0.3), 1)
         tracker.simulated = self._simulated
         self.host = tracker.host
@@ -80,6 +81,30 @@ def test_an_exam_stores_every_sample_that_the_link_delivered_and_keeps_the_edf(t
         "TRIALID 1", "TRIAL_RESULT 0", "TRIALID 2", "TRIAL_RESULT 0",
     ]  # fmt: skip
     np.testing.assert_array_equal(read_recording(exam.path).gaze_deg, session.samples.gaze_deg)
+
+
+def test_samples_that_were_delivered_but_not_stored_are_reported(tmp_path, monkeypatch):
+    hand_over = Recorder.hand_over
+
+    def lose_a_trial(recorder):
+        if recorder.trial == 2:
+            recorder.samples.clear()
+        hand_over(recorder)
+
+    monkeypatch.setattr(Recorder, "hand_over", lose_a_trial)
+    exam = Exam(tmp_path)
+    (message,) = exam.outcome.messages
+    assert f"holds {len(exam.session.samples):,}" in message
+
+
+def test_a_resumed_exam_counts_only_its_own_samples(tmp_path):
+    earlier = Exam(tmp_path, in_first_trial={"abort_menu_choice": codes.ABORT_EXPT})
+    request = ExamRequest(
+        protocol="quick", out=tmp_path / "b.h5", open_tracker=earlier.open_tracker, resume=earlier.path
+    )
+    outcome = simulate_exam(request)
+    assert not earlier.outcome.messages and not outcome.messages
+    assert len(read_session(outcome.path).events_of("eyelink_end")) == 2
 
 
 @pytest.mark.parametrize(
