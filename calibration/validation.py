@@ -20,6 +20,9 @@ WINDOW_STEP_S = 0.1
 STEADY_SPREAD_DEG = 0.5
 STEADY_TRACKED_SHARE = 0.9
 MIN_TRACKED_SHARE = 0.5
+SEARCH_RADIUS_DEG = 4.0
+SEARCH_SHARE = 0.15  # more than the lid's false saccades take up
+SEARCH_TRACKED_SHARE = 0.75
 LONGEST_SAMPLE_S = 0.05  # a sample holds until the next one: the mouse gives one a frame, however slow
 
 Position = tuple[float, float]
@@ -42,6 +45,8 @@ class PointScore:
     fixation: Fixation
     data_loss: float  # the share of samples that had no gaze or never came, over all the time spent measuring
     attempts: int = 1
+    searching: bool = False  # the eye was still looking for the target when time ran out
+    moved_in: bool = False  # so the target stands nearer to the centre than its place on the grid
 
     @property
     def error_deg(self) -> float:
@@ -125,6 +130,14 @@ def fixation_from(start_s: float, times_s: np.ndarray, gaze_deg: np.ndarray) -> 
     precision_deg = _mean((np.diff(window_deg, axis=0) ** 2).sum(axis=1)) ** 0.5
     steady = spread_deg < STEADY_SPREAD_DEG and tracked_share >= STEADY_TRACKED_SHARE
     return Fixation((x_deg, y_deg), precision_deg, spread_deg, steady)
+
+
+def is_searching(gaze_deg: np.ndarray) -> bool:
+    """Whether gaze roams. A bad calibration leaves it at rest in the wrong place, and bad tracking loses it."""
+    tracked_deg = gaze_deg[np.isfinite(gaze_deg).all(axis=1)]
+    if len(tracked_deg) <= SEARCH_TRACKED_SHARE * len(gaze_deg):
+        return False
+    return bool(np.mean(np.hypot(*(tracked_deg - np.median(tracked_deg, axis=0)).T) > SEARCH_RADIUS_DEG) > SEARCH_SHARE)
 
 
 def data_loss(start_s: float, end_s: float, times_s: np.ndarray, gaze_deg: np.ndarray, rate_hz: float) -> float:

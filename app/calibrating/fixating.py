@@ -7,7 +7,16 @@ import numpy as np
 
 from app.exam.stage import Stage
 from calibration.geometry import screen_reach_deg
-from calibration.validation import WINDOW_S, WINDOW_STEP_S, Fixation, PointScore, Position, data_loss, fixation_from
+from calibration.validation import (
+    WINDOW_S,
+    WINDOW_STEP_S,
+    Fixation,
+    PointScore,
+    Position,
+    data_loss,
+    fixation_from,
+    is_searching,
+)
 from stimuli.scene import Scene
 from tracker.interface import NO_SAMPLES, TIME_S, X_DEG, Y_DEG
 
@@ -15,6 +24,7 @@ GLIDE_DEG_S = 10.0  # slow enough to follow through a tunnel of 5°
 LEAD_IN_S = 0.6  # to find the target before it moves
 SETTLE_S = 0.5  # for the saccade to the target, and the one that corrects it
 PATIENCE_S = 4.0
+SEARCH_PATIENCE_S = 8.0
 SAMPLE_DELAY_S = 0.02  # a window is scored once its last samples have had time to arrive
 FOUND_DEG = 3.0
 
@@ -41,23 +51,30 @@ def measure_point(stage: Stage, target: Scene, number: int, target_deg: Position
     """Show the target until the eye has rested for half a second, and score that rest.
 
     The first steady rest counts, never the most accurate one, which would flatter the calibration. A rest far off may
-    be an eye that has not found the target yet, so it counts only when patience ends, as does unsteady gaze.
+    be an eye that has not found the target yet, so it counts only when patience ends, as does unsteady gaze. An eye
+    that is seen to search gets longer.
     """
     if stage.tracker_fault:  # it came during a prompt
         raise stage.tracker_fault
     scene = target._replace(x_deg=target_deg[0], y_deg=target_deg[1])
     rate_hz, start_s = stage.tracker.rate_hz, stage.clock.now() + SETTLE_S
     samples = NO_SAMPLES
-    fixations = []
-    for window_s in start_s + np.arange(0, PATIENCE_S - SETTLE_S - WINDOW_S, WINDOW_STEP_S):
+    fixations, searching = [], False
+    for waited_s in np.arange(0, SEARCH_PATIENCE_S - SETTLE_S - WINDOW_S, WINDOW_STEP_S):
+        if not searching and waited_s >= PATIENCE_S - SETTLE_S - WINDOW_S:
+            searching = is_searching(samples[:, [X_DEG, Y_DEG]])
+            if not searching:
+                break
+        window_s = start_s + waited_s
         samples = np.concatenate([samples, *_watch(stage, scene, window_s + WINDOW_S + SAMPLE_DELAY_S)])
         times_s, gaze_deg = samples[:, TIME_S], samples[:, [X_DEG, Y_DEG]]
         fixations.append(fixation := fixation_from(window_s, times_s, gaze_deg))
-        if fixation.steady and dist(fixation.gaze_deg, target_deg) < FOUND_DEG:
+        if found := fixation.steady and dist(fixation.gaze_deg, target_deg) < FOUND_DEG:
             break
-    else:
-        fixation = _most_telling(fixations)
-    return PointScore(number, target_deg, fixation, data_loss(start_s, window_s + WINDOW_S, times_s, gaze_deg, rate_hz))
+    loss = data_loss(start_s, window_s + WINDOW_S, times_s, gaze_deg, rate_hz)
+    if found:
+        return PointScore(number, target_deg, fixation, loss)
+    return PointScore(number, target_deg, _most_telling(fixations), loss, searching=searching)
 
 
 def _watch(stage: Stage, scene: Scene, until_s: float) -> list[np.ndarray]:

@@ -21,6 +21,7 @@ from stimuli.calibration_targets import CROSS, DOT
 from stimuli.scene import Scene, Screen
 
 ROUTE = (CENTRE, 2, 3, 6, 9, 8, 7, 4, 1)  # each point is beside the one before
+INWARD_SHARES = (1.0, 0.75, 0.5)  # of a point's distance from the centre
 UNATTENDED_CALIBRATIONS = 3
 UNATTENDED_ATTEMPTS_A_POINT = 3
 MAX_REASON_CHARACTERS = 500
@@ -120,12 +121,25 @@ class Calibrator:
         self._stage.hold(self._target, LEAD_IN_S)
         position_deg = self._targets_deg[CENTRE]
         for number in numbers:
-            lead(self._stage, self._target, position_deg, self._targets_deg[number])
-            position_deg = self._targets_deg[number]
-            score = measure_point(self._stage, self._target, number, position_deg)
+            score = self._visit(number, position_deg)
+            position_deg = score.target_deg
             if earlier := self._validation.point(number):
                 score = replace(score, attempts=earlier.attempts + 1)
             self._validation = self._validation.with_point(score)
+
+    def _visit(self, number: int, from_deg: Position) -> PointScore:
+        """With a hemianopia the eye must overshoot a target to see it, and near the screen's edge it seldom does.
+
+        So a target that is searched for in vain moves inward. One that is looked at stays, however wrong the gaze.
+        """
+        x_deg, y_deg = self._targets_deg[number]
+        for share in INWARD_SHARES:
+            to_deg = (share * x_deg, share * y_deg)
+            lead(self._stage, self._target, from_deg, to_deg)
+            score, from_deg = measure_point(self._stage, self._target, number, to_deg), to_deg
+            if not score.searching:
+                break
+        return replace(score, moved_in=to_deg != (x_deg, y_deg))
 
     def _look_at_centre(self) -> PointScore:
         """A glance away is not drift, so an eye that is off the target is led to it and measured once more."""

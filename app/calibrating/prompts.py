@@ -31,7 +31,10 @@ REASON_PROMPT = Prompt(
 
 def verdict(validation: Validation) -> str:
     outcome = f"failed: {validation.problem}" if validation.problem else "passed"
-    return f"Mean error {_degrees(validation.mean_error_deg)}. The validation {outcome}."
+    text = f"Mean error {_degrees(validation.mean_error_deg)}. The validation {outcome}."
+    if moved := ", ".join(str(point.number) for point in validation.points if point.moved_in):
+        text += f" The eye searched in vain for point {moved}, which moved inward; further out, gaze is not validated."
+    return text
 
 
 def validation_prompt(validation: Validation, cross_targets: bool, default: str) -> Prompt:

@@ -102,6 +102,12 @@ def test_the_injected_error_is_measured_through_a_lifelike_eye(exam, seed):
     assert outcomes(session, "drift_check") == ["passed", "passed"]
 
 
+@pytest.mark.parametrize("defect", ["hemifield", "hemifield-left"])
+def test_someone_with_a_hemianopia_gets_through_with_nobody_attending(exam, defect):
+    session = exam(eye=make_observer(0, defect=defect, calibration_error_deg=0), offsets_deg=[(0.5, 0)])
+    assert session.info.complete and details(session)[-1]["mean_error_deg"] < 1
+
+
 def test_a_dropout_is_data_loss_at_its_point_alone(exam):
     (result,) = details(exam(faults=[Fault("dropout", 1.2, 0.3)]))
     lossy = {point["number"]: point["data_loss"] for point in result["points"] if point["data_loss"] > 0.01}
@@ -114,6 +120,28 @@ def test_with_nobody_attending_a_hopeless_calibration_stops_the_exam(exam, setti
     session = exam(**settings)
     assert outcomes(session) == ["rejected"] * 3
     assert not session.trials and "calibration" in details(session, "exam_end")[0]["fault"]
+
+
+def test_a_point_that_is_searched_for_in_vain_moves_inward_and_the_operator_is_told(exam):
+    class ShortSearch(Eye):
+        def look(self, times_s, target_deg, contrast):
+            if target_deg[0] < 17:
+                return super().look(times_s, target_deg, contrast)
+            return np.outer(times_s // 0.3 % 3, (6.0, 2.0))
+
+    operator = Scripted()
+    (result,) = details(exam(operator, ShortSearch()))
+    assert result["passed"] and "point 3, 6, 9" in operator.prompts[0].text
+    moved = {point["number"]: point["target_deg"][0] for point in result["points"] if point["moved_in"]}
+    assert moved == dict.fromkeys((3, 6, 9), pytest.approx(-0.75 * result["points"][0]["target_deg"][0]))
+
+
+@pytest.mark.parametrize("error_deg", [5.0, np.nan])
+def test_a_badly_tracked_corner_is_not_excused_by_moving_its_point(exam, error_deg):
+    eye = Eye()
+    eye.error_deg = lambda target_deg: error_deg if target_deg[0] > 17 and target_deg[1] > 5 else 0.0
+    result = details(exam(eye=eye))
+    assert not any(each["passed"] or any(point["moved_in"] for point in each["points"]) for each in result)
 
 
 def test_one_point_can_be_redone(exam):
