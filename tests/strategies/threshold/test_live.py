@@ -15,6 +15,7 @@ from calibration.rig import paper_rig
 from sessions.hdf5 import read_session
 from stimuli.grid import GRID_24_2_DEG, grid_for_eye
 from stimuli.protocol import load_protocol
+from stimuli.scene import NoScreen
 from stimuli.threshold_protocol import ThresholdProtocol
 from strategies.task import Live, TaskSetup
 from strategies.threshold.layout import SEEING, index_at
@@ -200,6 +201,57 @@ def test_a_baseline_runs_live_and_interleaved(tmp_path):
     assert field.reliable and field.status.count("inferred") == 36 and np.isnan(field.interval_db).all()
     assert np.abs(field.sensitivity_db - NORMAL_DB)[SEEING].mean() < 1.5
     assert np.mean(np.diff([flash["index"] for flash in flashes(session)]) != 0) > 0.7
+
+
+class KeyPresser(NoScreen):
+    """The eye and the keyboard of someone who stays on the dot, and presses a key 0.4 s after each flash seen."""
+
+    def __init__(self, field_db, eye, key):
+        self.field_db, self.grid_deg, self.key = field_db, grid_for_eye(eye), key
+        self.dot_deg, self.now_s, self.press_s = np.zeros(2), 0.0, math.inf
+
+    def draw(self, scene, mask_deg=None):
+        self.dot_deg = np.array((scene.anchor or scene)[:2])
+        if scene.anchor and scene.contrast > 0 and self.press_s == math.inf:
+            field_deg = field_positions(np.array(scene[:2]), self.dot_deg)
+            threshold_db = self.field_db[np.linalg.norm(self.grid_deg - field_deg, axis=1).argmin()]
+            if threshold_db >= 10 * math.log10(318.3 / scene.contrast):
+                self.press_s = self.now_s + 0.4
+
+    def look(self, times_s, target_deg, contrast):
+        self.now_s = times_s[-1]
+        return np.full((len(times_s), 2), self.dot_deg)
+
+    def keys(self):
+        if self.now_s < self.press_s:
+            return []
+        self.press_s = math.inf
+        return [self.key]
+
+
+def examine_by_key(folder, monkeypatch, eye, key, **options):
+    person = KeyPresser(DAMAGED_DB, eye, key)
+    monkeypatch.setattr("app.exam.launch.NoScreen", lambda: person)
+    (folder / "keys.toml").write_text('kind = "threshold"\nanswer = "key"', "utf-8")
+    return examine(folder / "exam.h5", person, protocol=str(folder / "keys.toml"), eye=eye, **options)
+
+
+@pytest.mark.parametrize("eye", ["OD", "OS"])
+def test_the_space_bar_answers_a_whole_exam(tmp_path, monkeypatch, eye):
+    session = examine_by_key(tmp_path, monkeypatch, eye, "space")
+    field = threshold_field(session)
+    assert session.info.complete and field.reliable and field.repeated == 0
+    assert field.false_positives.errors == field.false_negatives.errors == 0
+    np.testing.assert_array_equal(field.below_range[SEEING], UPPER_NASAL[SEEING])
+    assert np.abs(field.sensitivity_db - DAMAGED_DB)[SEEING][~UPPER_NASAL[SEEING]].mean() < 1.5
+    latencies_s = [flash["latency_s"] for flash in flashes(session) if flash["outcome"] == "seen"]
+    assert len(latencies_s) > 30 and latencies_s == pytest.approx([0.4] * len(latencies_s), abs=0.04)
+
+
+def test_another_key_is_no_answer(tmp_path, monkeypatch):
+    session = examine_by_key(tmp_path, monkeypatch, "OD", "x", trials=1)
+    assert {flash["outcome"] for flash in flashes(session)} == {"not seen"}
+    assert "No flash was answered" in " ".join(threshold_field(session).reasons)
 
 
 def press_keys(presses, stall_s=0.0):
