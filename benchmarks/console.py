@@ -42,7 +42,7 @@ def seconds(work):
 
 
 def run(*command):
-    return seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+    return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
 
 
 def wait(condition):
