@@ -56,6 +56,11 @@ def read_info(path: str | Path) -> SessionInfo:
 
 def write_session(path: Path, session: Session) -> None:
     """Write a session that is in memory to a new file."""
+    for group in GROUP_DTYPES:
+        if (count := len(getattr(session, group))) > MAX_ROWS[group]:
+            raise UserError(
+                f"{path} would hold {count:,} {group}, and the limit is {MAX_ROWS[group]:,}. Split the data."
+            )
     with new_file(path) as temporary, open_for_writing(temporary, "w") as file:
         create_groups(file)
         append_rows(file, "frames", session.frames)
