@@ -29,7 +29,7 @@ def write_evaluation(scores: Sequence[Score], train_on: Collection[str] | None, 
         f"{summary_table(scores, train_on)}\n"
     )
     write_scores(scores, folder / "scores.csv")
-    with new_file(folder / "summary.md", replace=True) as temporary:
+    with new_file(folder / "summary.md", replace=b"Mean scores of") as temporary:
         temporary.write_text(summary, encoding="utf-8")
     _write_figure(scores, folder / "accuracy.png")
     return summary

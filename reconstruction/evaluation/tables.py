@@ -36,7 +36,10 @@ def write_scores(scores: Sequence[Score], path: Path) -> None:
         }
         for score in scores
     ]
-    with new_file(path, replace=True) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+    with (
+        new_file(path, replace=b"balanced_accuracy") as temporary,
+        temporary.open("w", encoding="utf-8", newline="") as file,
+    ):
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         writer.writerows(rows)

@@ -15,8 +15,9 @@ from reconstruction.rnn import network
 from reconstruction.rnn.examples import Example, draw_batch
 from reconstruction.rnn.schedule import Schedule
 from reconstruction.rnn.sequences import INPUTS
-from reconstruction.rnn.weights import Description, Model, read_arrays, write_arrays
+from reconstruction.rnn.weights import Description, Model, read_arrays, read_weights, write_arrays
 from userfiles.errors import UserError
+from userfiles.output import exists_error
 
 CHECKPOINT_ITERATIONS = 200
 WARM_UP_SHARE = 0.03
@@ -28,6 +29,11 @@ def checkpoint_path(out: Path) -> Path:
 
 def train(examples: Sequence[Example], schedule: Schedule, out: Path, progress: Progress = no_progress) -> Model:
     """Train and write the weights. A checkpoint of the same schedule and sessions is taken up."""
+    if out.exists():  # only earlier weights are replaced, and a refusal must not wait for the end of the run
+        try:
+            read_weights(out)
+        except UserError:
+            raise exists_error(out) from None
     shapes = tuple(sorted({example.info.scotoma for example in examples}))
     if set(shapes) <= {"none"}:
         raise UserError(

@@ -54,7 +54,7 @@ def read_weights(path: Path) -> Model:
 
 
 def write_arrays(path: Path, arrays: dict[str, Any]) -> None:
-    with new_file(path, replace=True) as temporary, temporary.open("wb") as file:
+    with new_file(path, replace=b"gru0_recurrent|leaf0") as temporary, temporary.open("wb") as file:
         np.savez(file, **arrays)
 
 

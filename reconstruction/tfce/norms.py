@@ -22,7 +22,7 @@ class Norms(Settings):
     origin: Origin
 
     def write(self, path: Path) -> None:
-        with new_file(path, replace=True) as temporary:
+        with new_file(path, replace=b"extent_exponent") as temporary:
             temporary.write_text(tomli_w.dumps(self.model_dump()), encoding="utf-8")
 
 

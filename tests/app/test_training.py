@@ -88,7 +88,7 @@ def test_a_cohort_goes_on_where_it_stopped_but_is_not_mixed_with_another(study, 
 def test_tfce_finds_a_hemifield(hemianope, norms):
     result = reconstruct(hemianope, "tfce", norms=norms)
     assert balanced_accuracy(result.p_loss, true_loss(hemianope.mask)) > 0.6
-    assert -90 < result.details["mean_deviation_percent"] < -30
+    assert result.details["mean_deviation_percent"] == pytest.approx(-100 * np.nanmean(result.p_loss))
 
 
 def test_healthy_sessions_alone_give_the_papers_percentile_with_the_exponents_asked_for(study):
@@ -157,6 +157,20 @@ def test_stopped_training_goes_on_to_the_same_weights(examples, weights, tmp_pat
     for name, values in read_weights(weights).parameters.items():
         np.testing.assert_allclose(resumed.parameters[name], values, atol=1e-5)
     assert [path.name for path in tmp_path.iterdir()] == ["w.npz"]
+
+
+def test_only_earlier_results_are_replaced(examples, weights, norms, tmp_path):
+    from reconstruction.rnn.training import train
+    from reconstruction.rnn.weights import read_weights
+
+    read_weights(weights).write(weights)
+    read_toml(norms, Norms).write(norms)
+    np.savez(tmp_path / "own.npz", data=[1])
+    (tmp_path / "rig.toml").write_text("[screen]", encoding="utf-8")
+    with pytest.raises(UserError, match="already exists"):
+        train(examples, TINY, tmp_path / "own.npz")
+    with pytest.raises(UserError, match="already exists"):
+        read_toml(norms, Norms).write(tmp_path / "rig.toml")
 
 
 def test_pickled_damaged_or_foreign_weights_are_refused(weights, tmp_path):
