@@ -17,6 +17,8 @@ from tracker.prediction import GazePredictor
 
 AFTER_SACCADE_S = 0.02
 EXTRAPOLATION_S = 0.004
+ONSET_S = 0.005
+PHASES = ("before onset", "onset", "flight", "landing")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Score:
     straight_line_ratio: float
     fixation_ratio: float
     hidden_share: float
+    phase_ratios: np.ndarray  # the parts of `saccade_ratio`, by PHASES
 
 
 def mask_positions(trace: Trace, lead_s: float) -> np.ndarray:
@@ -62,12 +65,26 @@ def score(trace: Trace, lead_s: float, noise_deg: float = 0.0) -> Score:
         straight_line_ratio=line[saccade].mean() / hold[saccade].mean(),
         fixation_ratio=ours[fixation].mean() / hold[fixation].mean(),
         hidden_share=hidden[:-lead][usable].mean(),
+        phase_ratios=np.bincount(phases(trace, lead)[saccade], ours[saccade], len(PHASES)) / hold[saccade].sum(),
     )
+
+
+def phases(trace: Trace, lead: int) -> np.ndarray:
+    """Each frame's index in PHASES: how much of the saccade its newest sample shows, and whether the light is in it."""
+    flying = real_gaze.in_saccade(trace)
+    index = np.arange(len(flying))
+    onset = np.maximum.accumulate(index * (flying & ~np.roll(flying, 1)))
+    shown_s = (index[:-lead] - onset[lead:]) / trace.rate_hz
+    return np.select([shown_s < 0, shown_s < ONSET_S, flying[lead:]], [0, 1, 2], 3)
 
 
 def pooled_ratio(scores: list[Score]) -> float:
     """Mean error in all the recordings' saccades together, over that of holding."""
-    return float(np.average([s.saccade_ratio for s in scores], weights=[s.frames * s.hold_deg for s in scores]))
+    return float(pooled_phase_ratios(scores).sum())
+
+
+def pooled_phase_ratios(scores: list[Score]) -> np.ndarray:
+    return np.average([s.phase_ratios for s in scores], axis=0, weights=[s.frames * s.hold_deg for s in scores])
 
 
 def blink_drag_deg(trace: Trace) -> np.ndarray:
@@ -118,7 +135,8 @@ def main() -> None:
                 f"{result.hidden_share:.2%} |"
             )
     for noise_deg, scores in at_1000_hz.items():
-        print(f"All at 1000 Hz, with {noise_deg:g}° of added noise: {pooled_ratio(scores):.2f} of holding")
+        parts = ", ".join(map("{} {:.2f}".format, PHASES, pooled_phase_ratios(scores)))
+        print(f"All at 1000 Hz, with {noise_deg:g}° of added noise: {pooled_ratio(scores):.2f} of holding ({parts})")
     for trace in traces:
         if len(drags := blink_drag_deg(trace)):
             raw, mask = np.median(drags, axis=0)
