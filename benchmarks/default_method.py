@@ -19,7 +19,7 @@ from reconstruction.evaluation.scores import balanced_accuracy
 from reconstruction.field_map import CENTRAL
 from sessions.hdf5 import write_session
 
-FIRST_SEED = 840  # no lower seed is used: those served to develop the method
+FIRST_SEED = 1260  # no lower seed is used: those served to develop the method
 REPORT_PEAK = "import psutil, runpy, sys, threading, time\n" + (
     "peak = [0]\n"
     "def watch():\n"

@@ -9,7 +9,7 @@ from reconstruction.steps import Steps
 
 NO_NEED_DEG = 1.2  # a target this near to the aim needs no saccade, so the lack of one says nothing
 TOLERANCE_DEG = 1.7  # half of people let a target be at this distance
-SAME_PLACE_DEG, SLOW_S = 1.2, 0.3
+SAME_PLACE_DEG, SLOW_S, LUCKY_DOUBT = 1.2, 0.37, 0.12
 MAX_DOUBT = 0.35  # a miss that slowness explains more easily is left out
 MAX_PURSUED_DEG = 5.0
 MISS_EVERY_S = 0.15
@@ -44,8 +44,9 @@ def gather_evidence(movements: Movements, habits: Habits, answers: Answers) -> S
     caught_at, catch_doubt = _catches(movements, habits, answers, distance_deg)
     yield
     missed_at, miss_doubt = _misses(movements, habits, answers, distance_deg)
-    slow = _caught_late(movements.moments, missed_at, caught_at)
-    missed_at, miss_doubt = missed_at[~slow], miss_doubt[~slow]
+    real_miss, real_catch = _settle_late_catches(movements.moments, missed_at, miss_doubt, caught_at)
+    missed_at, miss_doubt = missed_at[real_miss], miss_doubt[real_miss]
+    caught_at, catch_doubt = caught_at[real_catch], catch_doubt[real_catch]
     moment = np.concatenate([caught_at, missed_at])
     evidence = np.zeros(len(moment), EVIDENCE)
     for name in ("time_s", "field", "contrast", "trial"):
@@ -67,11 +68,19 @@ def gather_evidence(movements: Movements, habits: Habits, answers: Answers) -> S
     return evidence
 
 
-def _caught_late(moments: np.ndarray, missed_at: np.ndarray, caught_at: np.ndarray) -> np.ndarray:
-    """A target that was caught a little late, but where it lay, was seen there."""
-    missed, caught = moments[missed_at], moments[np.append(caught_at, 0)[np.searchsorted(caught_at, missed_at)]]
-    same_place = np.abs(caught["field"] - missed["field"]) < SAME_PLACE_DEG
-    return same_place & (np.abs(caught["time_s"] - missed["time_s"]) < SLOW_S)
+def _settle_late_catches(
+    moments: np.ndarray, missed_at: np.ndarray, miss_doubt: np.ndarray, caught_at: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which misses and catches to keep, where a target was first missed and then caught at the same place.
+
+    A little late, it was seen. Much later, a search may have hit it by luck, so the place counts as untested.
+    """
+    next_catch = np.searchsorted(caught_at, missed_at)
+    missed, caught = moments[missed_at], moments[np.append(caught_at, 0)[next_catch]]
+    apart_s = np.abs(caught["time_s"] - missed["time_s"])
+    same_place = (np.abs(caught["field"] - missed["field"]) < SAME_PLACE_DEG) & (apart_s < SLOW_S)
+    lucky = np.isin(np.arange(len(caught_at)), next_catch[same_place & (miss_doubt < LUCKY_DOUBT)])
+    return ~same_place, ~lucky
 
 
 def _engaged(evidence: np.ndarray) -> np.ndarray:

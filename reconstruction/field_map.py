@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from stimuli.grid import SPACING_DEG, grid_for_eye
-from userfiles.output import new_file
+from userfiles.output import RESULT_TABLE_MARK, new_file
 
 HALF_WIDTH_DEG, HALF_HEIGHT_DEG = 30, 24  # holds the 24-2 grid of either eye
 SHAPE = (2 * HALF_HEIGHT_DEG, 2 * HALF_WIDTH_DEG)
@@ -140,7 +140,8 @@ class FieldMap:
             return "not reliable, so there is no map"
         if self.flagged_share is None:
             return "no answer in the central 40° x 24°"
-        return f"{self.answered_share:.0%} of the central 40° x 24° answered, loss in {self.flagged_share:.1%} of that"
+        answered = int(100 * self.answered_share)  # rounded down: 100% must mean all
+        return f"{answered}% of the central 40° x 24° answered, loss in {self.flagged_share:.1%} of that"
 
     def summary(self) -> dict[str, Any]:
         """Plain values, fit for JSON."""
@@ -178,7 +179,10 @@ class FieldMap:
             "simulated": np.full(SHAPE, self.simulated),
         }
         rows = np.column_stack([values.ravel() for values in columns.values()]).round(4).tolist()
-        with new_file(Path(path), replace=True) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+        with (
+            new_file(Path(path), replace=RESULT_TABLE_MARK) as temporary,
+            temporary.open("w", encoding="utf-8", newline="") as file,
+        ):
             writer = csv.writer(file)
             writer.writerow(columns)
             writer.writerows([f"{value:g}" if np.isfinite(value) else "" for value in row] for row in rows)

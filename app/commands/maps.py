@@ -74,7 +74,7 @@ def _in_words(summary: dict[str, Any]) -> str:
     ]
     if summary.get("flagged_share") is not None:
         lines.append(
-            f"{summary['answered_share']:.0%} of the central 40° x 24° is answered, "
+            f"{int(100 * summary['answered_share'])}% of the central 40° x 24° is answered, "
             f"and {summary['flagged_share']:.1%} of that shows loss."
         )
     if summary.get("md_db") is not None:

@@ -19,6 +19,7 @@ PRIOR_LOSS = 0.1
 FINER_WITH_LOSS = 0.8  # a field with a small defect is searched more finely for others
 COARSER_IF_BLIND = 1.8
 MAX_UNTESTED_SHARE, UNTESTED_WITH_LOSS = 0.05, 0.15
+WIDEST_GAP = 1.45  # no cell at all may be farther from evidence than this many times the allowed distance
 LARGE_LOSS_SHARE = 0.2
 MAX_DOUBT_IF_HEALTHY = 0.3
 SPOT_RULED_OUT_ODDS = 0.2
@@ -112,7 +113,8 @@ class Survey:
     def is_sure(self, tracked_s: float) -> bool:
         """The longer the exam has lasted, the less another second adds and the more it tires."""
         slack = max(1.0, tracked_s / PATIENT_S) ** 3
-        seeking = slack == 1 and (self.spot_undecided or (self.suspect.any() and not self._large_loss))
+        may_hide_defect = self.suspect.any() or self._untested(self.gap_deg / WIDEST_GAP).any()
+        seeking = slack == 1 and (self.spot_undecided or (may_hide_defect and not self._large_loss))
         accurate = self.expected_error < slack * self.region.protocol.max_error
         # Jumps lead the eye only toward the side that sees, so with much loss its far end is hard to reach.
         covered = self.untested_share <= slack * MAX_UNTESTED_SHARE + UNTESTED_WITH_LOSS * self.flagged.mean()
