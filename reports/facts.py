@@ -123,7 +123,10 @@ def remarks(session: Session) -> list[str]:
     lines = []
     if len(correction := str(session.info.labels.get("correction", ""))) > SHORT_FACT_LENGTH:
         lines.append(f"Spectacles: {correction}")
-    if reasons := quality_of(session).overrides:
+    quality = quality_of(session)
+    if quality.points_moved_in:
+        lines.append(f"{quality.points_moved_in} validation point(s) were moved inward; gaze beyond is not validated.")
+    if reasons := quality.overrides:
         lines.append(f"Calibration overridden: {'; '.join(dict.fromkeys(reasons)) or 'no reason given'}")
     if faults := session.events_of("tracker_fault"):
         lines.append(f"The tracker failed {len(faults)} time(s), last with: {faults[-1].detail.get('message', '')}")

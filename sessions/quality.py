@@ -19,6 +19,7 @@ class Quality:
     trials: Counter[str]  # by status
     validation_mean_deg: float | None
     validation_max_deg: float | None
+    points_moved_in: int  # validation points that the eye found only nearer to the centre
     overrides: tuple[str, ...]  # the operator's reasons for going on after a validation or drift check failed
 
 
@@ -36,8 +37,13 @@ def quality_of(session: Session) -> Quality:
         trials=Counter(trial.status for trial in trials),
         validation_mean_deg=_worst(calibrations, "mean_error_deg"),
         validation_max_deg=_worst(calibrations, "max_error_deg"),
+        points_moved_in=max(map(_moved_in, calibrations), default=0),
         overrides=tuple(detail.get("override_reason", "") for detail in overridden),
     )
+
+
+def _moved_in(calibration: dict[str, Any]) -> int:
+    return sum(bool(point.get("moved_in")) for point in calibration.get("points", ()))
 
 
 def _worst(details: list[dict[str, Any]], key: str) -> float | None:
