@@ -94,18 +94,22 @@ def _engaged(evidence: np.ndarray) -> np.ndarray:
 def _out_of_reach(evidence: np.ndarray) -> np.ndarray:
     """Marks faint targets that lie farther out than any such target was caught.
 
-    Without stored contrasts, each trial is a batch of its own, and is taken for faint if others reached farther.
+    Without stored contrasts, a trial is taken for faint if others reached farther.
     """
-    by_trial = np.isnan(evidence["contrast"]).any()
-    batch = np.unique(evidence["trial"], return_inverse=True)[1] if by_trial else evidence["faint"].astype(int)
     eccentricity_deg = np.abs(evidence["field"])
     sure = evidence["caught"] & (evidence["doubt"] < 0.2)
-    reach_deg = np.full(batch.max(initial=0) + 1, FAINT_REACH_DEG)
-    np.maximum.at(reach_deg, batch[sure], eccentricity_deg[sure])
-    # A few far catches may be luck, so the best batches are known by more of them.
-    far_deg = np.sort(eccentricity_deg[sure])[-4 - np.count_nonzero(sure) // 200 :].min(initial=np.inf)
-    faint = reach_deg[batch] < far_deg - 2 if by_trial else evidence["faint"]
-    return faint & (eccentricity_deg > reach_deg[batch] - 1)
+
+    def reach_deg(catches: np.ndarray, lucky: int) -> float:
+        """The few farthest may be luck."""
+        ordered_deg = np.sort(eccentricity_deg[catches])[::-1]
+        return ordered_deg[lucky + len(ordered_deg) // 700 :].max(initial=FAINT_REACH_DEG)
+
+    if not np.isnan(evidence["contrast"]).any():
+        return evidence["faint"] & (eccentricity_deg > reach_deg(sure & evidence["faint"], lucky=4) - 1)
+    trial = np.unique(evidence["trial"], return_inverse=True)[1]
+    farthest_deg = np.full(trial.max() + 1, FAINT_REACH_DEG)
+    np.maximum.at(farthest_deg, trial[sure], eccentricity_deg[sure])
+    return (farthest_deg[trial] < reach_deg(sure, lucky=1) - 1) & (eccentricity_deg > farthest_deg[trial] - 1)
 
 
 def _catches(

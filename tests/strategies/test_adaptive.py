@@ -17,6 +17,9 @@ from reconstruction.api import reconstruct
 from reconstruction.evaluation.scores import balanced_accuracy
 from reconstruction.field_map import CENTRAL
 from sessions.hdf5 import read_session
+from stimuli.protocol import protocol_from
+from strategies.adaptive.task import AdaptiveTask
+from strategies.task import Live, TaskSetup
 from userfiles.toml import validate
 
 
@@ -165,6 +168,22 @@ def test_a_stopped_exam_with_a_discarded_trial_resumes_to_the_offline_map(tmp_pa
     np.testing.assert_allclose(watcher.progress[-1].p_loss[CENTRAL], reconstruct(session).p_loss[CENTRAL], atol=1e-3)
 
 
-def test_the_same_seed_and_eye_give_the_same_decisions():
-    someone = person("ring", family="built-in")
-    assert jumps_of(someone.sit("adaptive", trials=1)) == jumps_of(someone.sit("adaptive", trials=1))
+def test_the_stored_seed_and_gaze_replay_every_decision():
+    session, _ = exam(PATIENTS["ring"])
+    protocol, rig = protocol_from(session.info.protocol, "session"), paper_rig()
+    setup = TaskSetup(rig, rig.luminance.background(protocol.background_cd_m2), session.info.seed, session.info.eye)
+    task, frames, shown = AdaptiveTask(protocol, setup), iter(session.frames), []
+    while trial := task.next_trial():
+        live = Live(lambda kind, **detail: None)
+        for scene in trial.scenes(live):
+            frame = next(frames)
+            shown.append(scene[:2])
+            live.frame, live.flip_s = live.frame + 1, float(frame.flip_s)
+            live.gaze_x_deg, live.gaze_y_deg = frame.gaze_deg.tolist()
+        task.end_trial(finished=True)
+    np.testing.assert_allclose(shown, session.frames.target_deg, atol=1e-3)
+
+
+def test_searches_that_hit_the_target_by_luck_do_not_hide_a_scotoma():
+    someone = Person("built-in", 877)  # looks toward the screen's centre when the target is lost
+    assert balanced_accuracy(reconstruct(someone.sit("adaptive")).p_loss, someone.lost) >= 0.85
