@@ -4,23 +4,25 @@ Commas, semicolons or tabs; decimal commas; any letter case and padding in the h
 """
 
 import csv
-import io
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from userfiles.errors import UserError
-from userfiles.text import read_text
+from userfiles.text import open_text
 
 MAX_TABLE_BYTES = 500_000_000
 MAX_TITLE_LINES = 50
 SEPARATORS = ",;\t|"
 MISSING = frozenset({"", "nan", "na", "n/a", "#n/a", "null", "none", "."})
-ROWS_AT_ONCE = 20_000
+ROWS_AT_ONCE = 256  # few enough to be freed before the garbage collector looks at them
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,8 @@ def read_table(
     limit_bytes: int = MAX_TABLE_BYTES,
 ) -> Table:
     """Read the named columns of numbers and of text. Those also named in `optional` may be absent."""
-    lines = io.StringIO(read_text(path, limit_bytes))
     wanted = [*texts, *numbers]
-    try:
+    with _open_table(path, limit_bytes) as lines:
         separator, header, header_line = _find_header(path, lines, [name for name in wanted if name not in optional])
         for name in wanted:
             if header.count(name) > 1:
@@ -70,15 +71,12 @@ def read_table(
             line_numbers, rows = zip(*chunk, strict=True)
             _check_widths(path, rows, line_numbers, header)
             line_parts.append(np.array(line_numbers))
+            cells_by_name = dict(zip(header, zip(*rows, strict=False), strict=False))
             for name, column in parts.items():
-                position = header.index(name)
-                cells = [row[position] for row in rows]
                 if name in texts:
-                    column.append(np.array([cell.strip() for cell in cells], dtype=object))
+                    column.append(np.array([sys.intern(cell.strip()) for cell in cells_by_name[name]], dtype=object))
                 else:
-                    column.append(decimals.parse(cells, name, line_numbers))
-    except csv.Error as error:
-        raise UserError(f"{path}: this is not a readable table ({error}). Save it as CSV.") from None
+                    column.append(decimals.parse(cells_by_name[name], name, line_numbers))
     if not line_parts:
         raise UserError(f"{path}: the table has a header but no rows.")
     decimals.refuse_mixture()
@@ -87,13 +85,20 @@ def read_table(
 
 def read_header(path: Path, candidates: Sequence[str]) -> list[str]:
     """Return the column names of the line that holds most of the candidates, to tell one kind of table from another."""
+    with _open_table(path, MAX_TABLE_BYTES) as lines:
+        return _best_header(lines, candidates)[1]
+
+
+@contextmanager
+def _open_table(path: Path, limit_bytes: int) -> Iterator[TextIO]:
     try:
-        return _best_header(io.StringIO(read_text(path, MAX_TABLE_BYTES)), candidates)[1]
+        with open_text(path, limit_bytes) as lines:
+            yield lines
     except csv.Error as error:
         raise UserError(f"{path}: this is not a readable table ({error}). Save it as CSV.") from None
 
 
-def _best_header(lines: io.StringIO, names: Sequence[str]) -> tuple[str, list[str], int]:
+def _best_header(lines: TextIO, names: Sequence[str]) -> tuple[str, list[str], int]:
     best: tuple[str, list[str], int] = (",", [], 1)
     most = -1
     for line_number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
@@ -108,7 +113,7 @@ def _best_header(lines: io.StringIO, names: Sequence[str]) -> tuple[str, list[st
     return best
 
 
-def _find_header(path: Path, lines: io.StringIO, required: Sequence[str]) -> tuple[str, list[str], int]:
+def _find_header(path: Path, lines: TextIO, required: Sequence[str]) -> tuple[str, list[str], int]:
     separator, header, line_number = _best_header(lines, required)
     if missing := [name for name in required if name not in header]:
         raise UserError(
@@ -132,6 +137,14 @@ def _check_widths(path: Path, rows: Sequence[list[str]], line_numbers: Sequence[
             )
 
 
+def _number(cell: str) -> float:
+    """NaN if the cell is missing, and infinity if it is no number."""
+    try:
+        return float(cell)
+    except ValueError:
+        return np.nan if cell.strip().lower() in MISSING else np.inf
+
+
 class _DecimalMarks:
     """Parses numbers, and remembers the decimal marks seen: a file that uses both has thousands separators."""
 
@@ -139,7 +152,7 @@ class _DecimalMarks:
         self._path = path
         self._first_use: dict[str, tuple[int, str]] = {}
 
-    def parse(self, cells: list[str], name: str, line_numbers: Sequence[int]) -> np.ndarray:
+    def parse(self, cells: Sequence[str], name: str, line_numbers: Sequence[int]) -> np.ndarray:
         joined = "\0".join(cells)
         for mark in ".,":
             if mark in joined and mark not in self._first_use:
@@ -147,14 +160,8 @@ class _DecimalMarks:
                     if mark in cell and cell.strip() != mark:
                         self._first_use[mark] = (line_number, cell)
                         break
-        values = np.empty(len(cells))
-        for row, cell in enumerate(
-            joined.replace(",", ".").replace("−", "-").replace("_", "?").split("\0")[: len(cells)]
-        ):
-            try:
-                values[row] = float(cell)
-            except ValueError:
-                values[row] = np.nan if cell.strip().lower() in MISSING else np.inf
+        plain = joined.replace(",", ".").replace("−", "-").replace("_", "?").split("\0")
+        values = np.fromiter(map(_number, plain), float, len(cells))
         if (bad := np.isinf(values)).any() or joined.count("\0") >= len(cells):
             row = int(bad.argmax())
             raise UserError(

@@ -1,6 +1,9 @@
 """Read a user's text file within a size limit."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from userfiles.errors import UserError
 
@@ -16,10 +19,17 @@ def require_file(path: Path, limit_bytes: int) -> None:
         )
 
 
-def read_text(path: Path, limit_bytes: int) -> str:
-    """Return the text of a UTF-8 file, with or without a byte-order mark, and with any line endings."""
+@contextmanager
+def open_text(path: Path, limit_bytes: int) -> Iterator[TextIO]:
+    """Open a UTF-8 file, with or without a byte-order mark, and with any line endings."""
     require_file(path, limit_bytes)
     try:
-        return path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            yield file
     except UnicodeDecodeError:
         raise UserError(f"{path}: this is not UTF-8 text. Save it as UTF-8 (in Excel: 'CSV UTF-8').") from None
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    with open_text(path, limit_bytes) as file:
+        return file.read()

@@ -101,7 +101,9 @@ class ScreenGuide:
     def use_readings(self, path: Path, measured_on: datetime.date | None = None) -> None:
         """Take the photometer's readings from a table."""
         self._refuse_night_light()
-        self._luminance = luminance_table(read_readings(path), measured_on or datetime.date.today(), path)
+        readings = read_readings(path)
+        saved_on = datetime.date.fromtimestamp(path.stat().st_mtime)  # so that old readings do not pass as new
+        self._luminance = luminance_table(readings, measured_on or saved_on, path)
         self.skip_photometer()
 
     def rig(self) -> Rig:

@@ -62,7 +62,8 @@ def calibrate_screen(
     photometer: Annotated[bool, typer.Option(help="Without one, the luminance table stays as it is.")] = True,
     readings: Annotated[Path | None, _known("FILE", "Photometer readings: a table of level and cd_m2.")] = None,
     measured_on: Annotated[
-        datetime.datetime | None, _known("YYYY-MM-DD", "The date of --readings. Default: today.", formats=["%Y-%m-%d"])
+        datetime.datetime | None,
+        _known("YYYY-MM-DD", "The date of --readings. Default: the file's.", formats=["%Y-%m-%d"]),
     ] = None,
     width_mm: Annotated[float | None, _known("MM", "The width of the whole picture.")] = None,
     height_mm: Annotated[float | None, _known("MM", "The height of the whole picture.")] = None,

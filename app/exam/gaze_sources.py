@@ -1,6 +1,7 @@
 """Build the tracker that a request names, and the simulated observer behind it."""
 
 import importlib
+import inspect
 import sys
 from pathlib import Path
 
@@ -71,6 +72,10 @@ def _load_observer(name: str, seed: int) -> Observer:
     factory = getattr(module, factory_name, None)
     if not callable(factory):
         raise UserError(f"--observer: the module '{module_name}' has no function or class '{factory_name}'.")
+    try:
+        inspect.signature(factory).bind(seed)
+    except (TypeError, ValueError):
+        raise UserError(f"--observer: {name} must take one argument, the seed.") from None
     observer = factory(seed)
     if not callable(getattr(observer, "look", None)):
         raise UserError(f"--observer: {name}(seed) must return an object with look(times_s, target_deg, contrast).")

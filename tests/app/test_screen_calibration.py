@@ -1,4 +1,5 @@
 import datetime
+import os
 import shutil
 import subprocess
 
@@ -127,3 +128,12 @@ def test_readings_can_be_typed_in_the_patients_window_and_its_crash_is_a_message
         screen._process.kill()
         with pytest.raises(UserError, match="froze or crashed"):
             screen.show(Pattern())
+
+
+def test_readings_without_a_date_take_their_files_date(command, tmp_path):
+    table = tmp_path / "readings.csv"
+    table.write_text("level,cd_m2\n" + "".join(f"{n},{0.3 + 250 * (n / 255) ** 2.2:.2f}\n" for n in range(0, 256, 15)))
+    os.utime(table, (datetime.datetime(2024, 5, 6, 12).timestamp(),) * 2)
+    sizes = ["--size", "1920x1080", "--refresh-hz", 240, "--width-mm", 540, "--height-mm", 304, "--distance-mm", 600]
+    command("calibrate-screen", *sizes, "--readings", table, "--out", tmp_path / "rig.toml")
+    assert read_rig(tmp_path / "rig.toml").luminance.measured_on == datetime.date(2024, 5, 6)

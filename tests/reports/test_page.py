@@ -140,7 +140,7 @@ def test_what_went_wrong_is_on_the_page(exams):
         "mean_error_deg": 2.34,
         "outcome": "overridden",
         "override_reason": "nystagmus",
-        "points": [{"moved_in": True}, {"moved_in": False}],
+        "points": [{"moved_in": number < 7} for number in range(9)],
     }
     unused = {"number": 2, "accepted": True, "mean_error_deg": 9.0}
     session = replace(
@@ -154,7 +154,7 @@ def test_what_went_wrong_is_on_the_page(exams):
         "INCOMPLETE",
         "Calibration overridden: nystagmus",
         "mean 2.34°",
-        "1 validation point(s) were moved inward",
+        "7 validation point(s) were moved inward",
         "Tracking lost, with blinks 10.0%",
         "96 of 9,600 (1.0%)",
         "Many blinks.",
