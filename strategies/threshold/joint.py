@@ -11,14 +11,18 @@ INTERVAL = (0.06, 0.94)  # the model is a little cautious: on held-out fields, t
 USUAL_FLASHES = 80
 
 # A flash's worth is the squared error that it should remove, plus a price on the doubt that it removes about an
-# isolated deep defect. That price starts low, so that an exam cut short has the broad picture.
-DOUBT_PRICE_DB2 = (25.0, 130.0)
-DOUBT_PRICE_RISES = (0.4, 0.7)  # between these shares of the usual flashes
+# isolated deep defect. A high price picks the point, so that none is neglected. A low one picks the level: a flash near
+# the threshold also clears the doubt if it is seen, and a bright one says little else. Only near the end, with few
+# chances left to try again, are the flashes at doubtful points made brighter.
+POINT_DOUBT_PRICE_DB2 = 200.0
+LEVEL_DOUBT_PRICE_DB2 = (10.0, 60.0)
+LEVEL_DOUBT_PRICE_RISES = (0.7, 1.0)  # between these shares of the usual flashes
 
 # A flash is shown if it is worth its cost. People tire, so the cost rises once the usual flashes are spent: only a
 # field that is still far from clear goes into overtime. Someone who errs more than most is allowed more flashes,
 # since each answer says less.
-FLASH_COST_DB2 = 1.8
+MIN_SHARE = 0.7
+FLASH_COST_DB2 = 2.1
 START_OVERTIME_DB2 = 10.0
 OVERTIME_COST_DB2 = 5.0
 OVERTIME_SHARE = 0.5
@@ -51,17 +55,16 @@ class JointExam(ThresholdExam):
     def _plan(self) -> tuple[np.ndarray, np.ndarray]:
         spent = self.presentations[SEEING].sum() / self._flashes
         error_db2, doubt = self._posterior.gains(self.setup.floor_db)
-        worth_db2 = error_db2 + np.interp(spent, DOUBT_PRICE_RISES, DOUBT_PRICE_DB2) * doubt
-        best_db2 = worth_db2.max(axis=1)
-        wanted = best_db2 > self._cost_db2(spent)
+        level_price_db2 = np.interp(spent, LEVEL_DOUBT_PRICE_RISES, LEVEL_DOUBT_PRICE_DB2)
+        above_floor_db = (error_db2 + level_price_db2 * doubt).argmax(axis=1)
+        worth_db2 = (error_db2 + POINT_DOUBT_PRICE_DB2 * doubt)[np.arange(len(SEEING)), above_floor_db]
+        wanted = worth_db2 > self._cost_db2(spent)
         wanted |= ~self.measured[SEEING] & (spent < 1)  # with flashes to spare, no point is left to inference
-        return on_grid(np.maximum(best_db2, 1e-3) * wanted, 0), on_grid(
-            self.setup.floor_db + worth_db2.argmax(axis=1), 0
-        )
+        return on_grid(np.maximum(worth_db2, 1e-3) * wanted, 0), on_grid(self.setup.floor_db + above_floor_db, 0)
 
     def _cost_db2(self, spent: float) -> float:
         allowed = 1 + EXTRA_SHARE_PER_ERROR_RATE * max(sum(self.error_rates) - USUAL_ERROR_RATE, 0)
-        if spent < DOUBT_PRICE_RISES[1]:
+        if spent < MIN_SHARE:
             return -np.inf
         if spent >= min(allowed + OVERTIME_SHARE, MAX_SHARE):
             return np.inf

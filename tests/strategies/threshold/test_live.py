@@ -274,7 +274,7 @@ def test_keys_answer_flashes():
     detail, logged = press_keys(lambda contrast: contrast > 1)
     assert {flash["outcome"] for flash in logged if 0 < flash["level_db"] < 25} == {"seen"}
     assert {flash["outcome"] for flash in logged if flash["level_db"] > 25} == {"not seen"}
-    assert np.mean(detail["sensitivity_db"]) == pytest.approx(24, abs=2.5)
+    assert np.mean(detail["sensitivity_db"]) == pytest.approx(25.5, abs=2)  # 25 dB is seen, and 26 is not
 
 
 def test_someone_who_always_presses_is_caught():
