@@ -42,4 +42,5 @@ def write_result(path: Path, out: Path | None, **options: Any) -> dict[str, Any]
     result = result_of(session, **options)
     if out is not None:
         result.to_csv(out)
-    return {"session": str(path), "subject": session.info.subject, "map": out and str(out), **result.summary()}
+    about = {"session": str(path), "subject": session.info.subject, "complete": session.info.complete}
+    return {**about, "map": out and str(out), **result.summary()}

@@ -13,7 +13,7 @@ from reconstruction.field_map import Estimate, FieldMap, cell_sums
 from reconstruction.habits import Habits, fit_habits
 from reconstruction.model import THOROUGH
 from reconstruction.movements import movements_of
-from reconstruction.reliability import judge
+from reconstruction.reliability import judge, judge_map
 from reconstruction.saccades import find_saccades
 from reconstruction.steps import finish
 from sessions.session import Session
@@ -39,6 +39,7 @@ def reconstruct(
         estimate = default.estimate(movements, eye)
     else:
         estimate = _by_paper(session, track, method, norms or weights)
+    reliability = judge_map(reliability, estimate, eye)
     return FieldMap(
         method=method,
         eye=eye,

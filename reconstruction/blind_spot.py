@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from reconstruction.field_map import BlindSpot
+from reconstruction.field_map import X_DEG, Y_DEG, BlindSpot
 from stimuli.grid import temporal_side
 
 CENTRE_DEG, CENTRE_SPREAD_DEG = 15.5 - 1.5j, (1.1, 1.0)  # in a right eye
@@ -22,6 +22,14 @@ def usual_blind_spot(eye: str) -> BlindSpot | None:
     if eye == "OU":
         return None
     return BlindSpot(temporal_side(eye) * CENTRE_DEG.real, CENTRE_DEG.imag, 2 * HALF_SIZE_DEG[0], 2 * HALF_SIZE_DEG[1])
+
+
+def looks_like_blind_spot(flagged: np.ndarray, eye: str) -> bool:
+    """Whether the map has an isolated patch of loss where that eye's blind spot would be."""
+    distance_deg = np.abs(temporal_side(eye) * X_DEG + 1j * Y_DEG - CENTRE_DEG)
+    return bool(
+        flagged[distance_deg < 3].mean() > 0.3 and flagged[(distance_deg > 6) & (distance_deg < 8)].mean() < 0.2
+    )
 
 
 class SpotSearch:

@@ -10,6 +10,7 @@ from reconstruction.steps import finish
 
 CELLS = X_DEG + 1j * Y_DEG
 MAX_GAP_DEG = 9.0
+ENOUGH_FAR_SITES = 14  # with fewer, little is known of the field's pattern, so each speaks for less around it
 MAX_OUTSIDE_DEG = 3.0
 
 
@@ -37,6 +38,7 @@ def estimate(movements: Movements, eye: str) -> Estimate:
 def within_reach(cells: np.ndarray, tested: np.ndarray) -> np.ndarray:
     """An untested place is not a normal one: answer between the places tested, and only a little beyond them."""
     radius_deg = np.minimum(2.5 + 0.55 * np.abs(tested), MAX_GAP_DEG)
+    radius_deg *= np.clip(np.count_nonzero(np.abs(tested) > 7) / ENOUGH_FAR_SITES, 0.5, 1)
     near = (np.abs(cells.astype(np.complex64)[..., None] - tested.astype(np.complex64)) <= radius_deg).any(axis=-1)
     for part in (np.real, np.imag):
         near &= np.abs(part(cells) - np.clip(part(cells), part(tested).min(), part(tested).max())) <= MAX_OUTSIDE_DEG

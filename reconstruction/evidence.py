@@ -99,17 +99,17 @@ def _out_of_reach(evidence: np.ndarray) -> np.ndarray:
     eccentricity_deg = np.abs(evidence["field"])
     sure = evidence["caught"] & (evidence["doubt"] < 0.2)
 
-    def reach_deg(catches: np.ndarray, lucky: int) -> float:
+    def reach_deg(catches: np.ndarray) -> float:
         """The few farthest may be luck."""
         ordered_deg = np.sort(eccentricity_deg[catches])[::-1]
-        return ordered_deg[lucky + len(ordered_deg) // 700 :].max(initial=FAINT_REACH_DEG)
+        return ordered_deg[3 + len(ordered_deg) // 250 :].max(initial=FAINT_REACH_DEG)
 
     if not np.isnan(evidence["contrast"]).any():
-        return evidence["faint"] & (eccentricity_deg > reach_deg(sure & evidence["faint"], lucky=4) - 1)
+        return evidence["faint"] & (eccentricity_deg > reach_deg(sure & evidence["faint"]) - 1)
     trial = np.unique(evidence["trial"], return_inverse=True)[1]
     farthest_deg = np.full(trial.max() + 1, FAINT_REACH_DEG)
     np.maximum.at(farthest_deg, trial[sure], eccentricity_deg[sure])
-    return (farthest_deg[trial] < reach_deg(sure, lucky=1) - 1) & (eccentricity_deg > farthest_deg[trial] - 1)
+    return (farthest_deg[trial] < reach_deg(sure) - 2) & (eccentricity_deg > farthest_deg[trial] - 1)
 
 
 def _catches(

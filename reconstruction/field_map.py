@@ -36,6 +36,7 @@ class Reliability:
     reasons: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     measures: dict[str, float | None] = field(default_factory=dict)
+    brief: bool = False  # loss that is found stands, but finding none means little
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from reconstruction.blind_spot import looks_like_blind_spot
 from reconstruction.cleaning import Track
-from reconstruction.field_map import Reliability
+from reconstruction.field_map import CENTRAL, LOSS_THRESHOLD, Estimate, Reliability
+from reconstruction.gaze_faults import gaze_fault
 from reconstruction.habits import Answers, Habits, judge_saccades
 from reconstruction.movements import Movements, saccade_table
 from reconstruction.saccades import Saccades
 from sessions.session import Session
 
-MIN_TRACKED_S = 5.0
+MIN_TRACKED_S, BRIEF_S = 5.0, 60.0
+MIN_RESCUES, MIN_RESCUES_CAUGHT = 20, 0.5
+WHOLLY_BLIND = 0.995
 MAX_MISSING, NOTABLE_MISSING = 0.5, 0.25
 NOTABLE_LATE = 0.05
 NOTABLE_OFFSET_DEG = 2.0
@@ -31,25 +35,31 @@ def judge(
     periods = max(1, round(track.duration_s / PERIOD_S))
     answers_s = movements.saccades["time_s"][answers.aimed > SURE]
     unanswered = float(np.mean(np.histogram(answers_s, periods, (0, track.duration_s))[0] < 2))
-    catch_jumps = [
-        event.detail["caught"]
-        for event in session.events_of("jump_answer")
-        if event.detail["purpose"] == "catch" and event.detail["caught"] is not None
-    ]
+    catch_jumps, rescues = _caught(session, "catch"), _caught(session, "rescue")
     catch_missed = catch_jumps.count(False)
     missed_share = catch_missed / len(catch_jumps) if len(catch_jumps) >= MIN_CATCH_JUMPS else 0.0
     catch_note = f"{catch_missed} of {len(catch_jumps)} jumps to places that this person sees went unanswered."
     tracked_s = (1 - missing) * track.duration_s
+
+    ended_sure = any(event.detail["reason"] == "sure" for event in session.events_of("adaptive_stop"))
+    is_brief = tracked_s < BRIEF_S and not ended_sure
 
     reasons, cautions = [], []
     if len(track) and missing > MAX_MISSING:
         reasons.append(f"Gaze is missing for {missing:.0%} of the session. Check the tracker's view of the eye.")
     elif tracked_s < MIN_TRACKED_S:
         reasons.append(f"The session holds only {tracked_s:.0f} s of tracking. Run a longer exam.")
+    elif fault := gaze_fault(track, saccades, habits):
+        reasons.append(fault)
     elif answered < max(1.5 * by_chance, by_chance + 3 * np.sqrt(by_chance + 2), tracked_s / 30):
         reasons.append(
             f"The eye did not answer the target: {answered} saccades went to it, and chance gives {by_chance:.0f}. "
             "Check the instructions and the calibration, and that the target can be seen at all."
+        )
+    elif len(rescues) >= MIN_RESCUES and np.mean(rescues) < MIN_RESCUES_CAUGHT:
+        reasons.append(
+            f"The eye did not answer the target: {rescues.count(False)} of {len(rescues)} jumps that were to bring it "
+            "back into view went unanswered. Check that the person is awake and can see it, and repeat the exam."
         )
     elif missed_share > MAX_CATCH_MISSED:
         reasons.append(f"{catch_note} Let the person rest, and repeat the exam.")
@@ -62,7 +72,7 @@ def judge(
             f"Gaze rests {abs(habits.aim):.1f}° beside the target: a calibration error, or eccentric viewing.": (
                 abs(habits.aim) > NOTABLE_OFFSET_DEG
             ),
-            "The exam was stopped early, so less of the field was tested.": not session.info.complete,
+            f"{tracked_s:.0f} s of tracking is too little to call a field normal.": is_brief,
         }
         cautions = [note for note, applies in notes.items() if applies]
     measures: dict[str, float | None] = {
@@ -75,7 +85,31 @@ def judge(
         "catch_jumps_missed": catch_missed,
         "calibration_offset_deg": None if reasons else abs(habits.aim),
     }
-    return Reliability(tuple(reasons), tuple(cautions), measures)
+    return Reliability(tuple(reasons), tuple(cautions), measures, is_brief)
+
+
+def judge_map(reliability: Reliability, estimate: Estimate, eye: str) -> Reliability:
+    """Add what only the finished map shows."""
+    answered, flagged = np.isfinite(estimate.p_loss), estimate.p_loss >= LOSS_THRESHOLD
+    if reliability.reasons:
+        return reliability
+    if not answered.any():
+        reason = "No saccade tells where the target was seen. The method needs an eye that answers jumps with saccades."
+        return replace(reliability, reasons=(reason,), cautions=())
+    if np.count_nonzero(flagged & CENTRAL) > WHOLLY_BLIND * np.count_nonzero(answered & CENTRAL):
+        reason = "The target was seen nowhere, which cannot be told from not following it. Repeat the exam."
+        return replace(reliability, reasons=(reason,), cautions=())
+    if not (estimate.blind_spot and estimate.blind_spot.found):
+        for other, side in (("OD", "right"), ("OS", "left")):
+            if other != eye and looks_like_blind_spot(flagged, other):
+                caution = f"A patch of loss lies where a {side} eye has its blind spot. Check which eye was tested."
+                return replace(reliability, cautions=(*reliability.cautions, caution))
+    return reliability
+
+
+def _caught(session: Session, purpose: str) -> list[bool]:
+    answers = (event.detail for event in session.events_of("jump_answer"))
+    return [answer["caught"] for answer in answers if answer["purpose"] == purpose and answer["caught"] is not None]
 
 
 def _answered_by_chance(track: Track, saccades: Saccades, habits: Habits) -> float:

@@ -78,6 +78,8 @@ def _of_map(field: FieldMap) -> str:
         where = _place(X_DEG[flagged], Y_DEG[flagged], field.eye)
         area = "1 square degree" if flagged.sum() == 1 else f"{flagged.sum():,} square degrees"
         return f"Loss of vision is likely over {area}, {where}; the map covers {tested}."
+    if field.reliability.brief:
+        return f"No loss was found, but {field.duration_s:.0f} s of tracking is too little to call the field normal."
     if field.answered_share < ENOUGH_ANSWERED:
         return f"The map covers only {tested}, which is too little to call the field normal."
     if (doubtful := field.p_loss >= DOUBTFUL_FROM).sum() >= DOUBTFUL_AREA_DEG2:

@@ -68,7 +68,7 @@ def _one_of_folder(path: Path, folder: Path, out: Path | None, options: dict[str
 
 
 def _in_words(summary: dict[str, Any]) -> str:
-    origin = ", SIMULATED" if summary["simulated"] else ""
+    origin = ", SIMULATED" * summary["simulated"] + ", INCOMPLETE" * (not summary["complete"])
     lines = [
         f"{summary['session']} ({summary['eye']}{origin}): {'reliable' if summary['reliable'] else 'NOT RELIABLE'}"
     ]

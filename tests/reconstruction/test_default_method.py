@@ -15,7 +15,9 @@ from benchmarks.cases import Person, as_imported, first_seconds, with_frames, wi
 from benchmarks.shapes import NINE_SHAPES, SHAPES
 from reconstruction.api import reconstruct
 from reconstruction.evaluation.scores import balanced_accuracy
-from reconstruction.field_map import CENTRAL, X_DEG, Y_DEG
+from reconstruction.field_map import CENTRAL, X_DEG, Y_DEG, Estimate, Reliability
+from reconstruction.reliability import judge_map
+from reports.sentence import plain_sentence
 from sessions.hdf5 import write_session
 from stimuli.grid import grid_for_eye
 from userfiles.errors import UserError
@@ -119,6 +121,32 @@ def test_a_bad_stretch_is_not_loss_of_vision(fault):
     field = reconstruct(with_gaze(session, gaze))
     assert field.reliability.cautions
     assert field.flagged[CENTRAL].mean() <= 0.02
+
+
+@pytest.mark.parametrize(
+    ("factors", "cause"),
+    [
+        ((1, -1), "vertical (y) gaze runs opposite"),
+        ((-1, 1), "horizontal (x) gaze runs opposite"),
+        ((1, 0), "vertical (y) position hardly moves"),
+        ((1.3, 1.3), "times as far"),
+        ((0.7, 0.7), "times as far"),
+    ],
+)
+def test_a_flipped_stuck_or_scaled_axis_is_named(factors, cause):
+    session = session_of(person("none"))
+    assert cause in reconstruct(with_gaze(session, session.frames.gaze_deg * factors)).reasons[0]
+
+
+def test_a_brief_session_is_not_called_normal():
+    field = reconstruct(first_seconds(session_of(person("none")), 20))
+    assert "too little to call" in field.reliability.cautions[0]
+    assert "too little to call" in plain_sentence(field)
+
+
+def test_a_map_with_no_answer_or_no_vision_is_not_reliable():
+    for value in (np.nan, 0.9):
+        assert judge_map(Reliability(), Estimate(*np.full((2, *X_DEG.shape), value)), "OU").reasons
 
 
 @settings(max_examples=25)

@@ -2,6 +2,7 @@
 
 from functools import cache
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -89,6 +90,21 @@ def test_a_healthy_eye_shows_its_blind_spot_and_no_disease(eye):
     assert field.blind_spot.found
     assert field.blind_spot.x_deg == pytest.approx(15.5 if eye == "OD" else -15.5, abs=2)
     assert not field.flagged[CENTRAL].any()
+
+
+def test_a_blind_spot_on_the_wrong_side_raises_doubt_about_the_eye():
+    session = sit(person("none", family="built-in", eye="OS").observer(), "adaptive", eye="OD")
+    assert "where a left eye has its blind spot" in reconstruct(session).reliability.cautions[-1]
+
+
+@pytest.mark.parametrize("awake_s", [0, 20])
+def test_someone_who_stops_answering_but_looks_about_is_not_called_blind(awake_s):
+    observer = person("none", family="built-in").observer()
+
+    def look(times_s, target_deg, contrast):
+        return observer.look(times_s, target_deg, contrast * bool(np.all(times_s < awake_s)))
+
+    assert not reconstruct(sit(SimpleNamespace(look=look), "adaptive", trials=4)).reliable
 
 
 def test_the_last_live_map_is_the_offline_map():
