@@ -55,7 +55,7 @@ def draw_tables(sheet: Sheet, box: Box, session: Session, field: ThresholdField)
     rows = [("Verdict", "reliable" if field.reliable else "UNRELIABLE"), *facts.threshold_reliability_rows(field)]
     left_end_mm = sheet.table(left._replace(top=top_mm), rows + facts.recording_rows(session))
     sheet.heading(right, "Indices")
-    deviations, notes = field.deviations if field.reliable else None, [NORMS_NOTE]
+    deviations, notes = field.deviations, [NORMS_NOTE]
     indices = [("MD", "mean deviation", "md"), ("PSD", "pattern standard deviation", "psd")]
     for number, (name, meaning, key) in enumerate(indices):
         y_mm = top_mm + 3 + 8.5 * number
@@ -75,7 +75,7 @@ def draw_tables(sheet: Sheet, box: Box, session: Session, field: ThresholdField)
 
 def _draw_deviations(sheet: Sheet, box: Box, field: ThresholdField) -> float:
     half_mm = (box.width - GAP_MM) / 2
-    deviations = field.deviations if field.reliable else None
+    deviations = field.deviations
     for number, kind in enumerate(("total", "pattern")):
         left_mm = box.left + number * (half_mm + GAP_MM)
         top_mm = sheet.heading(Box(left_mm, box.top, half_mm, 0), f"{kind.capitalize()} deviation") + 1

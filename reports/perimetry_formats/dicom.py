@@ -142,7 +142,7 @@ def _estimate(name: str, catch: CatchTrials) -> dict[str, Any]:
 
 
 def _measurements(field: ThresholdField) -> dict[str, Any]:
-    deviations = field.deviations if field.reliable else None  # as on the printed page
+    deviations = field.deviations
     tested = np.isfinite(field.sensitivity_db)
     seeing_db = field.sensitivity_db[tested & ~field.blind_spot]
     catch_trials = field.false_positives.trials + field.false_negatives.trials

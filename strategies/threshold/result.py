@@ -61,13 +61,17 @@ class ThresholdField:
     below_range: np.ndarray
     blind_spot: np.ndarray  # true at the two points that deviations and indices leave out
     floor_db: float  # the brightest flash of this screen
-    deviations: Deviations | None  # None without an age, or if a point is untested
+    deviations: Deviations | None  # None without an age, if a point is untested, or if the result is unreliable
     false_positives: CatchTrials
     false_negatives: CatchTrials
     repeated: int  # flashes shown again after a blink, lost tracking or an early saccade
     duration_s: float
     finished: bool
     reasons: tuple[str, ...]  # why the result is unreliable
+
+    def __post_init__(self) -> None:
+        if self.reasons:  # so that no page, table or export can show them
+            object.__setattr__(self, "deviations", None)
 
     def __repr__(self) -> str:
         md = f"MD {self.deviations.md_db:+.1f} dB" if self.deviations else "no MD"
@@ -139,6 +143,7 @@ class ThresholdField:
             for unit, digits in (("db", 2), ("p", 3)):
                 values = getattr(self.deviations, f"{kind}_{unit}", np.full(len(self.labels), np.nan))
                 columns[f"{kind}_deviation_{unit}"] = _cells(values, digits)
+        columns["reliable"] = [str(int(self.reliable))] * len(self.labels)
         columns["simulated"] = [str(int(self.simulated))] * len(self.labels)
         with (
             new_file(Path(path), replace=RESULT_TABLE_MARK) as temporary,

@@ -172,7 +172,9 @@ def test_a_shifted_calibration_makes_the_result_unreliable(tmp_path):
     session = examine(
         tmp_path / "exam.h5", PlainEye(NORMAL_DB), settings=MockSettings(offsets_deg=[(2.3, 0)]), trials=1
     )
-    assert "Gaze rested 2.3° from the dot" in threshold_field(session).reasons[-1]
+    field = threshold_field(session)
+    assert "Gaze rested 2.3° from the dot" in field.reasons[-1]
+    assert field.deviations is None and field.summary()["md_db"] is None
 
 
 def test_a_stopped_exam_leaves_points_untested_and_resumes(tmp_path):
