@@ -33,16 +33,16 @@ RESUME_GAP_S = 10.0  # on the session's clock, between what was recorded earlier
 
 def run_exam(request: ExamRequest, operator: Operator | None = None) -> Outcome:
     """Run an exam in a window, on the wall clock."""
-    return _launch(make_plan(request), operator or Operator(), windowed=True)
+    return _launch(make_plan(request), operator, windowed=True)
 
 
 def simulate_exam(request: ExamRequest, operator: Operator | None = None) -> Outcome:
     """Run the same exam with no window, as fast as it can be computed."""
-    return _launch(make_plan(request), operator or Operator(), windowed=False)
+    return _launch(make_plan(request), operator, windowed=False)
 
 
-def _launch(plan: Plan, operator: Operator, windowed: bool) -> Outcome:
-    request = plan.request
+def _launch(plan: Plan, given_operator: Operator | None, windowed: bool) -> Outcome:
+    request, operator = plan.request, given_operator or Operator()
     operator.attended |= windowed and request.tracker in ATTENDED_TRACKERS
     observer = make_requested_observer(request)
     clock = (WallClock if windowed else VirtualClock)(_start_s(plan))
@@ -81,7 +81,8 @@ def _launch(plan: Plan, operator: Operator, windowed: bool) -> Outcome:
                 photodiode=request.photodiode,
             )
             procedure = Procedure(plan, stage, recorder)
-            signals.enter_context(_signals_stop(operator))
+            if given_operator:  # otherwise Ctrl+C is meant for the program that runs the exams
+                signals.enter_context(_signals_stop(operator))
             recorder.begin(_describe(plan, tracker, observer), plan.mask, plan.earlier)
             _log_start(plan, stage, vsync)
             try:

@@ -1,0 +1,44 @@
+"""Sessions written by released versions, which every later one must open whole. Never rewrite them; add a folder.
+
+All are simulated. `expected.json` holds what plain h5py read from each when it was written.
+"""
+
+import hashlib
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gazefield
+from sessions.recovery import recover
+
+HERE = Path(__file__).parent
+STORED = [
+    pytest.param(listing.with_name(name), expected, id=f"{listing.parent.name}/{name}")
+    for listing in sorted(HERE.glob("*/expected.json"))
+    for name, expected in json.loads(listing.read_text(encoding="utf-8")).items()
+]
+
+
+def digest(values):
+    return hashlib.sha256(np.ascontiguousarray(values).tobytes()).hexdigest()[:16]
+
+
+def test_every_kind_of_session_is_stored():
+    assert {stored.values[1]["info"]["kind"] for stored in STORED} == {"tracking", "adaptive", "threshold"}
+
+
+@pytest.mark.parametrize(("path", "expected"), STORED)
+def test_a_stored_session_opens_whole_and_gives_its_report(command, tmp_path, path, expected):
+    session = gazefield.read_session(recover(Path(shutil.copy(path, tmp_path))))
+    assert expected["info"].items() <= asdict(session.info).items()
+    for name, stored in expected["datasets"].items():
+        group, column = name.split("/")
+        assert digest(getattr(getattr(session, group), column)) == stored, name
+    assert digest(np.frombuffer(" ".join(event.kind for event in session.events).encode(), "u1")) == expected["events"]
+    assert session.notes == expected["notes"]
+    command("report", session.path, "--out", tmp_path / "report.pdf")
+    assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
