@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from app.results import result_of as reconstruct
-    from strategies.threshold.api import threshold_exam
-
     from sessions.hdf5 import read_session
     from sessions.recordings import read_recording
+    from strategies.threshold.api import threshold_exam
     from userfiles.errors import UserError
 
 __all__ = ["UserError", "read_recording", "read_session", "reconstruct", "threshold_exam"]

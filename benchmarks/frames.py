@@ -50,19 +50,21 @@ class Stopwatch:
     """Splits each frame's CPU time at the flip, and leaves out the waits."""
 
     def __init__(self, clock):
-        self._clock = clock
-        self.now = clock.now
+        self.now, self.sleep_until = clock.now, self.left_out(clock.sleep_until)
         self.reset()
 
     def reset(self):
         self.cpu_s, self.whole_s = [], []
         self._cpu_mark_s, self._wall_mark_s = time.thread_time(), time.perf_counter()
 
-    def sleep_until(self, time_s):
-        cpu_s, wall_s = time.thread_time(), time.perf_counter()
-        self._clock.sleep_until(time_s)
-        self._cpu_mark_s += time.thread_time() - cpu_s
-        self._wall_mark_s += time.perf_counter() - wall_s
+    def left_out(self, work):
+        def untimed_work(*arguments):
+            cpu_s, wall_s = time.thread_time(), time.perf_counter()
+            work(*arguments)
+            self._cpu_mark_s += time.thread_time() - cpu_s
+            self._wall_mark_s += time.perf_counter() - wall_s
+
+        return untimed_work
 
     def timed(self, flip):
         def timed_flip():
@@ -146,6 +148,9 @@ def compare(window, scotoma, tracker_name, protocol, blocks, folder):
     )
     recorder.begin(info, plan.mask)
     trackers = [open_tracker(plan.request, plan.rig, PlayedBackEye(), watch, recorder.log) for _ in range(2)]
+    if tracker_name == "eyelink-stand-in":  # a real host is another computer
+        for tracker in trackers:
+            tracker.host._watch_eye = watch.left_out(tracker.host._watch_eye)
     results = {side: {"cpu": [], "whole": []} for side in ("gazefield", "script")}
     with closing(Display(plan.rig.screen, plan.setup.background, plan.mask, plan.window_px)) as display, real_time():
         display.stop_vsync()
