@@ -10,8 +10,8 @@ import psutil
 class ControlledExam:
     """`gazefield run --control`, with each prompt given its default answer."""
 
-    def __init__(self, out, *options):
-        command = [sys.executable, "-m", "app.cli", "run", "--subject", "P1", "--eye", "OD", "--out", out, "--control"]
+    def __init__(self, out, *options, program=("-m", "app.cli")):
+        command = [sys.executable, *program, "run", "--subject", "P1", "--eye", "OD", "--out", out, "--control"]
         self.process = subprocess.Popen(
             [*map(str, command), *map(str, options)],
             stdin=subprocess.PIPE,

@@ -1,6 +1,7 @@
 """Late frames, lost samples and memory over a whole exam in a window: `python -m benchmarks.soak`.
 
-The default is the 480 s protocol. `--trials 240` makes it ten times as long: 80 minutes of trials.
+The default is the 480 s protocol. `--trials 240` makes it ten times as long: 80 minutes of trials. With
+`--unpaced` the same frames are drawn and stored as fast as they can be, in a small window, to watch memory alone.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from benchmarks.exams import ControlledExam
 from sessions.hdf5 import read_session
 
 MEMORY_EVERY_S = 10
+UNPACED = "from app.exam import launch; launch.WallClock = launch.VirtualClock; from app.cli import main; main()"
 
 
 def main():
@@ -20,17 +22,20 @@ def main():
     parser.add_argument("--protocol", default="paper")
     parser.add_argument("--tracker", default="mock")
     parser.add_argument("--trials", type=int)
+    parser.add_argument("--unpaced", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "soak.h5"
         exam = ControlledExam(
             out,
             *("--protocol", options.protocol, "--tracker", options.tracker, "--scotoma", "central"),
-            *("--window", "960x540", "--seed", 1, *(("--trials", options.trials) if options.trials else ())),
+            *("--window", "160x90" if options.unpaced else "960x540", "--seed", 1),
+            *(("--trials", options.trials) if options.trials else ()),
+            program=("-c", UNPACED) if options.unpaced else ("-m", "app.cli"),
         )
         memory_mb = []
         for news in exam.news():
-            if news.get("frames") and news["time_s"] > MEMORY_EVERY_S * (len(memory_mb) + 1):
+            if news["type"] == "status" and news["time_s"] > MEMORY_EVERY_S * (len(memory_mb) + 1):
                 memory_mb.append([process.memory_info().rss / 1e6 for process in exam.processes().values()])
         exam.process.wait()
         session = read_session(out)
