@@ -78,7 +78,7 @@ BY_SIZE = {
         "export {size}.h5 --format csv --out {new}",
         "export {size}.h5 --format bids --out {new}",
         "note {size}.h5 text",
-        "correct {size}.h5 --age 50 --reason text",
+        "correct {size}.h5 --subject {new} --reason text",
         "history {size}.h5",
         "gazefield.read_session('{size}.h5')",
         "gazefield.reconstruct(gazefield.read_session('{size}.h5'))",
